@@ -1,0 +1,1 @@
+"""Graphs, tasks and their splits, readers, meta-paths and propagation."""

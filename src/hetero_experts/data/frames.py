@@ -1,0 +1,161 @@
+"""Builds a graph from tables of ids, and counts what does not join."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+from scipy import sparse
+
+from hetero_experts.data.graph import Graph, Relation, adjacency
+from hetero_experts.errors import InputError, preview, unknown_name
+from hetero_experts.progress import notify
+
+
+def build_graph(
+    nodes: Mapping[str, pd.DataFrame],
+    edges: Mapping[tuple[str, str, str], pd.DataFrame],
+    unlisted: str,
+    metapaths: Iterable[str | Sequence[str]],
+) -> Graph:
+    """Do the work of :meth:`Graph.from_frames`."""
+    if unlisted not in ("drop", "add"):
+        raise unknown_name("value of `unlisted`", unlisted, ["drop", "add"])
+    notes: list[str] = []
+    ids = {name: _listed_ids(name, table) for name, table in nodes.items()}
+    pairs = {_relation(key): _complete_pairs(key, table, notes) for key, table in edges.items()}
+
+    for name, mentioned in _mentioned_ids(pairs).items():
+        if name not in ids:
+            ids[name] = mentioned
+        elif unlisted == "add" and len(new := mentioned.difference(ids[name], sort=False)):
+            ids[name] = _one_kind(name, ids[name].append(new))
+            notes.append(f"{name}: added {len(new):,} nodes that only the edges mention.")
+
+    graph = Graph(
+        ids=ids,
+        edges={relation: _join(relation, *ends, ids, notes) for relation, ends in pairs.items()},
+        attributes={
+            name: _attributes(name, table.reindex(ids[name]))
+            for name, table in nodes.items()
+            if table.shape[1]
+        },
+        metapaths=tuple(path if isinstance(path, str) else tuple(path) for path in metapaths),
+        notes=tuple(notes),
+    )
+    for note in notes:
+        notify(note)
+    return graph
+
+
+def _relation(key: tuple[str, str, str]) -> Relation:
+    if not (isinstance(key, tuple) and len(key) == 3 and all(isinstance(k, str) for k in key)):
+        raise InputError(f"Name each edge table as (source type, name, target type), not {key!r}.")
+    return Relation(*key)
+
+
+def _one_kind(node_type: str, values: pd.Index | pd.Series) -> pd.Index:
+    """Copy ids into an index that holds only whole numbers or only text, where it can."""
+    if isinstance(values, pd.MultiIndex):
+        raise InputError(f"The ids of {node_type!r} have several levels. Join them into one.")
+    ids = pd.Index(values, copy=True, tupleize_cols=False).rename(None)
+    if isinstance(ids, pd.CategoricalIndex):
+        ids = ids.astype(ids.categories.dtype)
+    ids = ids.infer_objects()
+    if types.is_integer_dtype(ids) or (types.is_float_dtype(ids) and (ids % 1 == 0).all()):
+        return ids if ids.dtype == np.uint64 else ids.astype(np.int64)  # blanks make floats
+    if ids.dtype == object and len(ids):
+        kinds = sorted({type(each).__name__ for each in ids})
+        raise InputError(
+            f"The ids of {node_type!r} must be all numbers or all text, not {preview(kinds)}."
+        )
+    return ids
+
+
+def _listed_ids(node_type: str, table: pd.DataFrame) -> pd.Index:
+    if not isinstance(table, pd.DataFrame):
+        raise InputError(f"The nodes of {node_type!r} must be a DataFrame whose index holds ids.")
+    if table.index.nlevels == 1 and table.index.hasnans:
+        raise InputError(f"{table.index.isna().sum():,} rows of {node_type!r} have no id.")
+    ids = _one_kind(node_type, table.index)
+    if not ids.is_unique:
+        repeated = preview(map(repr, ids[ids.duplicated()].unique()))
+        raise InputError(f"The table of {node_type!r} repeats the id {repeated}.")
+    return ids
+
+
+def _complete_pairs(
+    key: tuple[str, str, str], table: pd.DataFrame, notes: list[str]
+) -> tuple[pd.Index, pd.Index]:
+    relation = _relation(key)
+    if not isinstance(table, pd.DataFrame) or table.shape[1] < 2:
+        raise InputError(f"{relation}: edges must be a DataFrame of source and target ids.")
+    ends = table.iloc[:, :2].dropna()
+    if blank := len(table) - len(ends):
+        notes.append(f"{relation}: dropped {blank:,} of {len(table):,} edges with a missing id.")
+    return _one_kind(relation.source, ends.iloc[:, 0]), _one_kind(relation.target, ends.iloc[:, 1])
+
+
+def _mentioned_ids(pairs: Mapping[Relation, tuple[pd.Index, pd.Index]]) -> dict[str, pd.Index]:
+    found: dict[str, list[pd.Index]] = {}
+    for relation, (sources, targets) in pairs.items():
+        found.setdefault(relation.source, []).append(sources.unique())
+        found.setdefault(relation.target, []).append(targets.unique())
+    return {
+        name: _one_kind(name, first.append(others).unique()).sort_values()
+        for name, (first, *others) in found.items()
+    }
+
+
+def _join(
+    relation: Relation,
+    sources: pd.Index,
+    targets: pd.Index,
+    ids: Mapping[str, pd.Index],
+    notes: list[str],
+) -> sparse.csr_array:
+    rows, kept = [], np.ones(len(sources), dtype=bool)
+    for node_type, end in ((relation.source, sources), (relation.target, targets)):
+        rows.append(ids[node_type].get_indexer(end))
+        absent = rows[-1] < 0
+        if len(end) and absent.all():
+            raise InputError(
+                f"{relation}: no edge names a listed {node_type!r}. The edges have ids like "
+                f"{preview(map(repr, end[:2]))}, and the node table like "
+                f"{preview(map(repr, ids[node_type][:2]))}."
+            )
+        if (dropped := absent & kept).any():
+            strangers = end[dropped].unique()
+            notes.append(
+                f"{relation}: dropped {dropped.sum():,} of {len(end):,} edges, which name "
+                f"{len(strangers):,} unlisted {node_type} ids ({preview(strangers, 3)})."
+            )
+        kept &= ~absent
+    shape = len(ids[relation.source]), len(ids[relation.target])
+    return adjacency(rows[0][kept], rows[1][kept], shape)
+
+
+def _attributes(node_type: str, table: pd.DataFrame) -> pd.DataFrame:
+    """Copy a table so that each column holds floats, text or lists of text."""
+    names = [str(name) for name in table.columns]
+    if len(set(names)) < len(names):
+        raise InputError(f"The table of {node_type!r} has two columns with one name.")
+    table = table.set_axis(names, axis=1).reset_index(drop=True).infer_objects()
+    return pd.DataFrame({name: _attribute(table[name]) for name in names})
+
+
+def _attribute(column: pd.Series) -> pd.Series:
+    if types.infer_dtype(column) in ("date", "datetime", "datetime64"):
+        column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
+    if types.is_timedelta64_dtype(column):
+        return column / pd.Timedelta(days=1)
+    if types.is_numeric_dtype(column) or types.infer_dtype(column) in ("boolean", "decimal"):
+        return column.astype(np.float64).replace([np.inf, -np.inf], np.nan)
+    if column.dtype == object and column.map(types.is_list_like).any():
+        return column.map(_categories)
+    return column.astype(str)
+
+
+def _categories(cell: object) -> list[str]:
+    items = cell if isinstance(cell, Iterable) and types.is_list_like(cell) else [cell]
+    return sorted({str(item) for item in items if not pd.isna(item)})

@@ -1,0 +1,128 @@
+"""The one graph type: typed nodes under the user's ids, and weighted relations between them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from hetero_experts.errors import InputError, lookup, preview
+from hetero_experts.storage import fingerprint, storable
+
+
+@storable("relation")
+class Relation(NamedTuple):
+    """A type of edge. It equals the plain tuple ``(source, name, target)``."""
+
+    source: str
+    name: str
+    target: str
+
+    def __str__(self) -> str:
+        return f"{self.source} {self.name} {self.target}"
+
+
+@storable("graph")
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph:
+    """A heterogeneous graph. It holds no labels, and is never changed once built.
+
+    Attributes:
+        ids: For each node type, the user's ids. A node's position here is its *row*.
+        edges: For each relation, its ``[num_sources, num_targets]`` matrix of positive weights.
+            Only one direction is stored; meta-paths walk a relation both ways.
+        attributes: For each type that has any, a table or a numeric matrix with one row per node.
+        metapaths: Meta-paths that the user named, to be used instead of derived ones. Each is
+            a sequence of node types and relation names, or those joined by hyphens.
+        notes: What was dropped, added or merged while building the graph, with counts.
+    """
+
+    ids: dict[str, pd.Index]
+    edges: dict[Relation, sparse.csr_array]
+    attributes: dict[str, pd.DataFrame | sparse.csr_array] = field(default_factory=dict)
+    metapaths: tuple[str | tuple[str, ...], ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def from_frames(
+        cls,
+        nodes: Mapping[str, pd.DataFrame] | None = None,
+        edges: Mapping[tuple[str, str, str], pd.DataFrame] | None = None,
+        *,
+        unlisted: Literal["drop", "add"] = "drop",
+        metapaths: Iterable[str | Sequence[str]] = (),
+    ) -> "Graph":
+        """Build a graph from tables.
+
+        Args:
+            nodes: For each type, a table whose index holds the ids and whose columns are
+                attributes: numbers, dates, categories or lists of categories. Types that are
+                not given here consist of the ids that the edges mention.
+            edges: For each ``(source type, name, target type)``, a table whose first two columns
+                hold the source and target ids. Repeated rows add up to the edge's weight.
+            unlisted: What becomes of an edge to an id that its node table lacks: it is dropped,
+                or the node is added without attributes. ``notes`` counts them either way.
+            metapaths: Meta-paths to use instead of derived ones, such as ``"paper-author-paper"``.
+        """
+        from hetero_experts.data.frames import build_graph  # it imports this module
+
+        return build_graph(nodes or {}, edges or {}, unlisted, metapaths)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of the nodes, edges and attributes."""
+        return fingerprint([self.ids, self.edges, self.attributes])
+
+    def ids_of(self, node_type: str) -> pd.Index:
+        """Return the ids of one node type, in row order."""
+        return lookup(self.ids, node_type, "node type")
+
+    def rows(self, node_type: str, ids: Iterable[object]) -> np.ndarray:
+        """Return the row of each id, and refuse ids that the graph lacks."""
+        return find_rows(self.ids_of(node_type), ids, node_type)
+
+    def summary(self) -> pd.DataFrame:
+        """Count the nodes and attributes of each type and the edges of each relation."""
+        widths = {name: table.shape[1] for name, table in self.attributes.items()}
+        nodes = [("nodes", name, len(ids), widths.get(name, 0)) for name, ids in self.ids.items()]
+        edges = [("edges", str(name), matrix.nnz, 0) for name, matrix in self.edges.items()]
+        return pd.DataFrame(nodes + edges, columns=["kind", "type", "count", "attributes"])
+
+    def __repr__(self) -> str:
+        nodes = ", ".join(f"{name}: {len(ids):,}" for name, ids in self.ids.items())
+        edges = ", ".join(f"{name}: {matrix.nnz:,}" for name, matrix in self.edges.items())
+        return f"Graph(nodes: {{{nodes}}}, edges: {{{edges}}})"
+
+
+def find_rows(known: pd.Index, ids: Iterable[object], node_type: str) -> np.ndarray:
+    """Return the position of each id among ``known``, and refuse ids that are not there."""
+    wanted = pd.Index(ids if pd.api.types.is_list_like(ids) else [ids], tupleize_cols=False)
+    rows = known.get_indexer(wanted)
+    if (rows < 0).any():
+        raise InputError(
+            f"The graph has no {node_type!r} with the id "
+            f"{preview(map(repr, wanted[rows < 0].unique()))}. "
+            f"Its ids look like {', '.join(map(repr, known[:2]))}."
+        )
+    return rows
+
+
+def adjacency(
+    sources: np.ndarray,
+    targets: np.ndarray,
+    shape: tuple[int, int],
+    weights: np.ndarray | None = None,
+) -> sparse.csr_array:
+    """Build a relation's matrix from the rows of its edges' ends. Repeated edges add up."""
+    for rows, count in zip((sources, targets), shape, strict=True):
+        outside = rows[(rows < 0) | (rows >= count)]
+        if len(outside):
+            raise InputError(f"An edge names node {outside[0]}, outside 0 to {count - 1}.")
+    weights = np.ones(len(sources)) if weights is None else weights
+    if not (np.isfinite(weights) & (weights > 0)).all():
+        raise InputError("Edge weights must be positive numbers.")
+    ends = sources.astype(np.int32), targets.astype(np.int32)
+    return sparse.coo_array((weights.astype(np.float32), ends), shape=shape).tocsr()

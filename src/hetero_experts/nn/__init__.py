@@ -1,0 +1,1 @@
+"""Networks: plain tensors in and out. Needs nothing but torch."""

@@ -1,0 +1,7 @@
+"""One atomic save and load, and one fingerprint, for everything that the project stores."""
+
+from hetero_experts.storage.codec import storable
+from hetero_experts.storage.files import atomic_write, load, save
+from hetero_experts.storage.fingerprints import fingerprint, fingerprint_files
+
+__all__ = ["atomic_write", "fingerprint", "fingerprint_files", "load", "save", "storable"]

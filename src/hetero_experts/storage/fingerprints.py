@@ -1,0 +1,41 @@
+"""Short digests that are equal exactly when contents are."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from hetero_experts.storage.codec import Encoder
+
+_LENGTH = 16
+
+
+class _ContentEncoder(Encoder):
+    def encode_table(self, table: pd.DataFrame) -> Any:
+        # Parquet bytes name the library that wrote them, so hash the cells instead.
+        lists = table.select_dtypes(object, exclude=str).columns
+        cells = table.astype(dict.fromkeys(lists, str))
+        rows = pd.util.hash_pandas_object(cells, categorize=False).to_numpy()
+        return self.encode([rows, table.columns.tolist()])
+
+
+def fingerprint(value: Any) -> str:
+    """Digest any storable value. Saving and loading it does not change the result."""
+    encoder = _ContentEncoder()
+    digest = hashlib.sha256(json.dumps(encoder.encode(value)).encode())
+    for array in encoder.arrays.values():
+        digest.update(f"{array.dtype}{array.shape}".encode())
+        digest.update(array.reshape(-1).data)
+    return digest.hexdigest()[:_LENGTH]
+
+
+def fingerprint_files(paths: Iterable[Path]) -> str:
+    """Digest the bytes of some files, wherever they lie."""
+    digests = []
+    for path in paths:
+        with path.open("rb") as file:
+            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return fingerprint(digests)
