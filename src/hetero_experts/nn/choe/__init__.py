@@ -1,0 +1,1 @@
+"""CHoE: Cross-Domain Heterogeneous Graph Prompt Learning via Structure-Conditioned Experts."""
