@@ -17,11 +17,12 @@ def build_graph(
     edges: Mapping[tuple[str, str, str], pd.DataFrame],
     unlisted: str,
     metapaths: Iterable[str | Sequence[str]],
+    earlier_notes: Iterable[str] = (),
 ) -> Graph:
-    """Do the work of :meth:`Graph.from_frames`."""
+    """Do the work of :meth:`Graph.from_frames`, and add to a reader's ``earlier_notes``."""
     if unlisted not in ("drop", "add"):
         raise unknown_name("value of `unlisted`", unlisted, ["drop", "add"])
-    notes: list[str] = []
+    notes = list(dict.fromkeys(earlier_notes))
     ids = {name: _listed_ids(name, table) for name, table in nodes.items()}
     pairs = {_relation(key): _complete_pairs(key, table, notes) for key, table in edges.items()}
 

@@ -1,0 +1,93 @@
+"""Finds a data set, and the format that reads it."""
+
+import hashlib
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from hetero_experts.data.dataset import Dataset
+from hetero_experts.data.readers import heco, hgb, tables
+from hetero_experts.data.readers.known import KNOWN
+from hetero_experts.data.tasks import TaskKind
+from hetero_experts.errors import InputError, unknown_name
+
+
+class Format(Protocol):
+    """What the module of a format provides."""
+
+    def recognises(self, path: Path) -> bool: ...
+    def files(self, path: Path) -> list[Path]: ...
+    def task_kind(self, path: Path) -> TaskKind: ...
+    def read(self, path: Path) -> Dataset: ...
+
+
+FORMATS: dict[str, Format] = {
+    "graph.yml": tables,
+    "HGB folder or zip": hgb,
+    "HeCo folder": heco,
+}
+
+
+@dataclass(frozen=True)
+class Location:
+    """A data set on disk that has not been read yet.
+
+    Attributes:
+        path: Its file or folder.
+        format: Its key in ``FORMATS``.
+    """
+
+    path: Path
+    format: str
+
+    def read(self) -> Dataset:
+        """Read the graph and its task."""
+        return FORMATS[self.format].read(self.path)
+
+    def files(self) -> list[Path]:
+        """List every file that :meth:`read` depends on, in a stable order."""
+        return FORMATS[self.format].files(self.path)
+
+    def task_kind(self) -> TaskKind:
+        """Tell the kind of task from the labels alone, without reading the graph."""
+        return FORMATS[self.format].task_kind(self.path)
+
+
+def load_dataset(name_or_path: str | os.PathLike[str]) -> Dataset:
+    """Read a known data set, a ``graph.yml``, an HGB folder or zip, or a HeCo folder."""
+    return locate(name_or_path).read()
+
+
+def locate(name_or_path: str | os.PathLike[str]) -> Location:
+    """Find a data set. A known one is downloaded if it is missing and has a stable address.
+
+    A known name wins over a folder of that name; write ``./acm`` for the folder.
+    """
+    path = KNOWN[str(name_or_path)]() if name_or_path in KNOWN else _absolute(name_or_path)
+    if not name_or_path or not path.exists():
+        if re.search(r"[./\\]", str(name_or_path)):
+            raise InputError(f"There is no file or folder {path}. Known names: {', '.join(KNOWN)}.")
+        raise InputError(f"{unknown_name('data set', str(name_or_path), KNOWN)} Or give a path.")
+    if (path / "graph.yml").is_file():
+        path /= "graph.yml"
+    for name, candidate in FORMATS.items():
+        if candidate.recognises(path):
+            return Location(path, name)
+    raise InputError(f"{path} is in none of the formats that can be read: {', '.join(FORMATS)}.")
+
+
+def folder_key(name_or_path: str | os.PathLike[str]) -> str:
+    """Name the folder for a data set's artifacts: a known name, or a path's stem and a hash."""
+    if name_or_path in KNOWN:
+        return str(name_or_path)
+    path = _absolute(name_or_path)
+    stem = f"{path.parent.name}_{path.stem}" if path.stem == "graph" else path.stem
+    safe = re.sub(r"[^A-Za-z0-9_-]+", "_", stem)[:48].strip("_-") or "data"
+    return f"{safe}-{hashlib.sha256(os.fsencode(path)).hexdigest()[:8]}"
+
+
+def _absolute(path: str | os.PathLike[str]) -> Path:
+    # Links are not followed: the paths in a linked graph.yml are relative to the link.
+    return Path(os.path.abspath(os.path.expanduser(str(path))))  # noqa: PTH100, PTH111

@@ -1,0 +1,143 @@
+"""Puts the tables of a ``graph.yml`` together into a graph and its task."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from hetero_experts.data.dataset import Dataset
+from hetero_experts.data.frames import build_graph
+from hetero_experts.data.graph import Relation
+from hetero_experts.data.readers.faults import reading
+from hetero_experts.data.readers.tables.cells import as_lists
+from hetero_experts.data.readers.tables.headers import plain
+from hetero_experts.data.readers.tables.labels import tidy_labels
+from hetero_experts.data.readers.tables.rows import Rows
+from hetero_experts.data.readers.tables.sources import find_files
+from hetero_experts.data.readers.tables.spec import Classify, Edges, GraphSpec, Nodes, load_spec
+from hetero_experts.data.tasks import NodeTask, TaskKind
+from hetero_experts.errors import InputError, preview, unknown_name
+
+
+def recognises(path: Path) -> bool:
+    """Whether this is a YAML file."""
+    return path.is_file() and path.suffix.lower() in (".yml", ".yaml")
+
+
+def files(path: Path) -> list[Path]:
+    """List the ``graph.yml`` and then its tables' files, in the order that it names them."""
+    spec = _checked_spec(path)
+    tables = [*spec.nodes.values(), *spec.edges]
+    found = [file for table in tables for file in find_files(table, path.parent)]
+    return list(dict.fromkeys([path, *found]))
+
+
+def task_kind(path: Path) -> TaskKind:
+    """Read only the ids and labels of the target's table, which may turn out to have no label."""
+    spec = _checked_spec(path)
+    if not (goal := spec.task.classify):
+        return "unlabelled"
+    table = spec.nodes[goal.type].model_copy(update={"features": []})
+    return NodeTask(goal.type, _read_nodes(table, goal, path.parent, [])[1]).kind
+
+
+def read(path: Path) -> Dataset:
+    """Read every table and join them."""
+    spec = _checked_spec(path)
+    notes: list[str] = []
+    nodes, task = {}, NodeTask(spec.task.node_type)
+    for name, table in spec.nodes.items():
+        goal = spec.task.classify if name == task.node_type else None
+        nodes[name], labels = _read_nodes(table, goal, path.parent, notes)
+        if goal:
+            task = NodeTask(name, labels)
+
+    entries: dict[Relation, list[pd.DataFrame]] = {}
+    for entry in spec.edges:
+        relation = Relation(entry.source.type, entry.name, entry.target.type)
+        entries.setdefault(relation, []).append(_read_edges(entry, path.parent, notes))
+    for relation, parts in entries.items():
+        if len(parts) > 1:
+            notes.append(f"{relation}: merged {len(parts)} entries into one relation.")
+    edges: dict = {relation: pd.concat(parts) for relation, parts in entries.items()}
+    return Dataset(build_graph(nodes, edges, spec.unlisted, spec.metapaths, notes), task)
+
+
+def _checked_spec(path: Path) -> GraphSpec:
+    spec = load_spec(path)
+    ends = [end.type for entry in spec.edges for end in (entry.source, entry.target)]
+    with reading(path):
+        if spec.task.node_type not in (known := dict.fromkeys([*spec.nodes, *ends])):
+            raise unknown_name("node type", spec.task.node_type, known)
+        if goal := spec.task.classify:
+            if goal.type not in spec.nodes:
+                raise InputError(f"{goal.type!r} needs a table under `nodes` to hold its labels.")
+            _refuse_leaks(spec, goal, path.parent)
+    return spec
+
+
+def _refuse_leaks(spec: GraphSpec, goal: Classify, folder: Path) -> None:
+    """Refuse a graph that holds the label column, from which a model would read the answers."""
+    label_files = set(find_files(spec.nodes[goal.type], folder))
+    uses = [
+        (t, f"a feature of {n!r}", [f.column for f in t.features]) for n, t in spec.nodes.items()
+    ]
+    edge_uses = [
+        (e, f"an end of {e.name!r}", e.source.column + e.target.column) for e in spec.edges
+    ]
+    for table, role, columns in [*uses, *edge_uses]:
+        if plain(goal.label) in map(plain, columns) and label_files & set(
+            find_files(table, folder)
+        ):
+            raise InputError(
+                f"the label column {goal.label!r} is also {role}, which would give the answers "
+                "away. Remove it there."
+            )
+
+
+def _read_nodes(
+    table: Nodes, goal: Classify | None, folder: Path, notes: list[str]
+) -> tuple[pd.DataFrame, pd.Series]:
+    """Return the attributes and the labels, both by id."""
+    columns = table.id + [feature.column for feature in table.features]
+    rows = Rows(table, folder, columns + ([goal.label] if goal else []), notes)
+    ids = rows.key(table.id)
+    if ids.hasnans:
+        notes.append(f"{rows.name}: dropped {ids.isna().sum():,} of {len(ids):,} rows with no id.")
+        ids = ids.dropna()
+        rows.frame = rows.frame.loc[ids.index]
+    attributes = pd.DataFrame({f.column: rows.attribute(f) for f in table.features}, ids.index)
+    items = rows.items(goal.label, goal.split) if goal else pd.Series(dtype=str)
+
+    if not ids.is_unique:
+        content = attributes.assign(**({goal.label: as_lists(items)} if goal else {}))
+        ids = _merge_repeats(ids, content, rows.name, notes)
+        items = items[items.index.isin(ids.index)]
+    attributes = attributes.loc[ids.index].set_axis(pd.Index(ids).rename(None))
+    labels = items.set_axis(pd.Index(ids[items.index]).rename(None)).rename(None)
+    if goal:
+        labels = tidy_labels(labels, goal, notes)
+        if rows.holds_lists(goal.label, goal.split):
+            labels = as_lists(labels)
+    return attributes, labels
+
+
+def _merge_repeats(ids: pd.Series, content: pd.DataFrame, name: str, notes: list[str]) -> pd.Series:
+    """Keep the first row of each id, provided that its other rows say the same."""
+    for column in content:
+        versions = content[column].astype(str).groupby(ids, sort=False).nunique(dropna=False)
+        if len(conflicts := versions.index[versions > 1]):
+            raise InputError(
+                f"{name}: the rows with the id {preview(map(repr, conflicts), 3)} differ in "
+                f"{column!r}. Keep one row for each node, or make `id` a list of columns."
+            )
+    notes.append(f"{name}: merged {ids.duplicated().sum():,} rows that repeat another.")
+    return ids.drop_duplicates()
+
+
+def _read_edges(entry: Edges, folder: Path, notes: list[str]) -> pd.DataFrame:
+    rows = Rows(entry, folder, entry.source.column + entry.target.column, notes)
+    sources, targets = (
+        rows.key(end.column) if len(end.column) > 1 else rows.items(end.column[0], end.split)
+        for end in (entry.source, entry.target)
+    )
+    return sources.to_frame("source").join(targets.rename("target"))

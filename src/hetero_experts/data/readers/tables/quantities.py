@@ -1,0 +1,116 @@
+"""Reads numbers and dates from text, one spelling for a whole column, and never by a guess."""
+
+import re
+import warnings
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+from pandas.tseries.api import guess_datetime_format
+
+from hetero_experts.data.readers.tables.cells import COMMON_BLANKS, as_text
+from hetero_experts.errors import InputError
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DAY = r"\d{1,2}(?:st|nd|rd|th|\.)?"
+_LIKE_DATE = (
+    r"(?:[a-z]{3,9},? )?(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.] ?\d\d?[-/.] ?(?:\d{4}|\d\d)"
+    rf"|\d{{4}}-[01]\d|{_DAY}[- /]?{_MONTH}[-, /]*\d{{2,4}}|{_MONTH} {_DAY},? \d{{4}})"
+    r"(?:,?[ t]\d\d?:.*)?"
+)
+_LIKE_NUMBER = r"[-+(]*\.?\d[\d.,' ]*(?:[eE][-+]?\d+)?[-)]?%?|[-+]?(?i:inf|infinity)"
+_CURRENCY = "[$€£¥₹] ?| ?[$€£¥₹]"
+
+
+def infer_type(column: pd.Series) -> str:
+    """Whether most of a column's values look like a ``number`` or a ``date``, or neither."""
+    if types.infer_dtype(column) in ("date", "datetime", "datetime64"):
+        return "date"
+    if types.is_numeric_dtype(column):
+        return "number"
+    text = _values(column)
+    if text.empty:
+        return "number"
+    if text.str.lower().str.fullmatch(_LIKE_DATE).mean() >= 0.5:
+        return "date"
+    return "number" if _bare(text).str.fullmatch(_LIKE_NUMBER).mean() >= 0.5 else "category"
+
+
+def as_numbers(column: pd.Series, decimal: str | None, separator: str | None = None) -> pd.Series:
+    """Read numbers written with a decimal point or comma, perhaps with grouped digits."""
+    if types.is_numeric_dtype(column):
+        return column.astype(np.float64)
+    text = _bare(_values(column))
+    marks = [decimal] if decimal else [".", ","]
+    # 1.234 is a thousand only where commas are decimal marks, and such files use semicolons.
+    if not decimal and separator != ";" and not text.str.contains(",", regex=False).any():
+        marks = ["."]
+    readings = {f"`decimal: {mark!r}`": _numbers(text, mark) for mark in marks}
+    return _only_reading(column, readings, "number", "")
+
+
+def as_dates(column: pd.Series, format: str | None) -> pd.Series:
+    """Read dates and times as UTC, in the given ``strptime`` format or the only one that fits."""
+    if types.is_datetime64_any_dtype(column):
+        return pd.to_datetime(column, utc=True)
+    text = _values(column)
+    readings = {
+        f"`format: {each!r}`": pd.to_datetime(text, format=each, errors="coerce", utc=True)
+        for each in ([format] if format else _date_formats(text))
+    }
+    return _only_reading(column, readings, "date", "give the `format` of the dates, ")
+
+
+def _values(column: pd.Series) -> pd.Series:
+    text = as_text(column).dropna().str.replace("[\u00a0\u202f]", " ", regex=True)
+    return text[~text.str.lower().isin(COMMON_BLANKS)]
+
+
+def _bare(text: pd.Series) -> pd.Series:
+    text = text.str.replace(_CURRENCY, "", regex=True).str.replace(" %", "%", regex=False)
+    return text.str.replace("\u2212", "-", regex=False).str.replace("\u2019", "'", regex=False)
+
+
+def _numbers(text: pd.Series, decimal: str) -> pd.Series:
+    scale = np.where(text.str.endswith("%"), 100, 1)
+    text = text.str.removesuffix("%")
+    group, point = ("[,' ]" if decimal == "." else "[.' ]"), re.escape(decimal)
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{group}\d{{2,3}})*{group}\d{{3}})"
+    number = rf"[-+]?(?:(?:{whole}(?:{point}\d*)?|{point}\d+)(?:[eE][-+]?\d+)?|(?i:inf|infinity))"
+    valid = text.where(text.str.fullmatch(number))
+    digits = valid.str.replace(group, "", regex=True).str.replace(decimal, ".", regex=False)
+    return digits.astype(np.float64) / scale
+
+
+def _date_formats(text: pd.Series) -> list[str]:
+    """The formats that some of the values suggest, with day and month in either order."""
+    formats = ["ISO8601"]
+    samples = text[text.str.lower().str.fullmatch(_LIKE_DATE)].drop_duplicates().head(20)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        for sample in samples:
+            for day_first in (False, True):
+                guess = guess_datetime_format(sample, dayfirst=day_first)
+                if guess and not guess.startswith(("%Y-%d", "%Y/%d", "%Y.%d")):
+                    formats.append(guess)
+    return list(dict.fromkeys(formats))
+
+
+def _only_reading(
+    column: pd.Series, readings: dict[str, pd.Series], kind: str, remedy: str
+) -> pd.Series:
+    """Return the reading that explains every value, unless there is none or they disagree."""
+    complete = {name: values for name, values in readings.items() if not values.hasnans}
+    if not complete:
+        best = min(readings.values(), key=lambda values: values.isna().sum())
+        raise InputError(
+            f"{column[best.isna().idxmax()]!r} is not a {kind} like the other values. Correct it, "
+            f"list it under `missing`, {remedy}or give the column `type: category`."
+        )
+    (name, values), *others = complete.items()
+    for other_name, other in others:
+        if (differs := values != other).any():
+            raise InputError(
+                f"the {kind} {column[differs.idxmax()]!r} can be read in two ways. "
+                f"Set {name} or {other_name}."
+            )
+    return values.reindex(column.index)

@@ -1,0 +1,63 @@
+"""Finds a table's files and reads the wanted columns from them."""
+
+import glob
+import importlib.util
+from pathlib import Path
+
+import pandas as pd
+import pyarrow.parquet as pq
+
+from hetero_experts.data.readers.faults import reading
+from hetero_experts.data.readers.tables.delimited import read_delimited
+from hetero_experts.data.readers.tables.headers import find_columns
+from hetero_experts.data.readers.tables.spec import Table
+from hetero_experts.errors import InputError
+
+
+def find_files(table: Table, folder: Path) -> list[Path]:
+    """Return the files that a table's paths and patterns name, each once."""
+    if table.package:
+        folder = _package_folder(table.package)
+    found: list[Path] = []
+    for name in table.file:
+        pattern = Path(name.replace("\\", "/")).expanduser()
+        matches = [pattern]
+        if not (folder / pattern).is_file():
+            matches = sorted(map(Path, glob.glob(str(pattern), root_dir=folder, recursive=True)))  # noqa: PTH207
+        files = [(folder / match).resolve() for match in matches if (folder / match).is_file()]
+        if not files:
+            raise InputError(f"There is no file {folder / pattern}.")
+        found += files
+    return list(dict.fromkeys(found))
+
+
+def read_file(path: Path, table: Table, columns: list[str]) -> pd.DataFrame:
+    """Read some columns of one file, under the names that ``columns`` gives them."""
+    is_parquet = path.suffix.lower() in (".parquet", ".pq")
+    with reading(path):
+        if not path.stat().st_size:
+            raise InputError("the file is empty.")
+        if path.suffix.lower() in (".xls", ".xlsx", ".ods"):
+            raise InputError("workbooks are not supported. Save the sheet as CSV.")
+        if table.format == "parquet" or (is_parquet and not table.format):
+            return _read_parquet(path, columns)
+        return read_delimited(path, table, columns)
+
+
+def _package_folder(name: str) -> Path:
+    # Finding a top-level package does not import it; finding a dotted name would.
+    spec = importlib.util.find_spec(name) if name.isidentifier() else None
+    if spec is None or not spec.submodule_search_locations:
+        raise InputError(f"There is no installed top-level package {name!r}.")
+    return Path(next(iter(spec.submodule_search_locations)))
+
+
+def _read_parquet(path: Path, columns: list[str]) -> pd.DataFrame:
+    with pq.ParquetFile(path) as file:
+        header = file.schema_arrow.names
+        names = [header[place] for place in find_columns(header, columns)]
+        content = file.read(list(dict.fromkeys(names)))
+    # Whole numbers with blanks must not pass through floats, which would round long ids.
+    frame = content.to_pandas(ignore_metadata=True, integer_object_nulls=True)
+    frame = frame.astype(dict.fromkeys(frame.select_dtypes("category"), object)).infer_objects()
+    return frame[names].set_axis(columns, axis=1)

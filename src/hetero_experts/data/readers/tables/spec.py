@@ -1,0 +1,207 @@
+"""What a ``graph.yml`` may say."""
+
+import codecs
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+import yaml
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+
+from hetero_experts.data.readers.faults import reading
+from hetero_experts.errors import InputError, validate
+
+Name = Annotated[str, Field(min_length=1)]
+_one_or_more = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+Texts = Annotated[list[str], _one_or_more]
+Names = Annotated[list[Name], _one_or_more, Field(min_length=1)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    # The key that a bare value stands for, where one may be given in place of the mapping.
+    shorthand: ClassVar[str | None] = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_mapping(cls, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: item for key, item in value.items() if item is not None}
+        if cls.shorthand:
+            return {cls.shorthand: value}
+        raise ValueError(f"expected the keys {', '.join(cls.model_fields)}, not {value!r:.60}.")
+
+
+class Condition(_Section):
+    """Keeps the rows whose value is one of some texts, or lies in a range of numbers or dates."""
+
+    shorthand = "one_of"
+
+    one_of: Texts | None = None
+    min: Name | None = None
+    max: Name | None = None
+    format: Name | None = None
+
+
+class Feature(_Section):
+    """An attribute column. Its type is inferred unless it is given."""
+
+    shorthand = "column"
+
+    column: Name
+    type: Literal["number", "category", "date"] | None = None
+    format: Name | None = None
+    split: Name | None = None
+
+    @model_validator(mode="after")
+    def _options_agree(self) -> Self:
+        if self.split and (self.format or self.type not in (None, "category")):
+            raise ValueError("`split` makes lists of categories, not of numbers or dates.")
+        if self.format and self.type not in (None, "date"):
+            raise ValueError("`format` is for dates.")
+        return self
+
+
+class Table(_Section):
+    """Where a table is, how it is written, and which of its rows count."""
+
+    file: Names
+    package: Name | None = None
+    format: Literal["csv", "parquet"] | None = None
+    encoding: Name = "utf-8-sig"
+    separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
+    quote: Annotated[str, Field(max_length=1)] = '"'
+    decimal: Literal[".", ","] | None = None
+    columns: Names | None = None
+    missing: Texts | None = None
+    where: dict[Name, Condition] = {}
+
+    @field_validator("separator", mode="before")
+    @classmethod
+    def _unescape_tab(cls, value: Any) -> Any:
+        return "\t" if value == r"\t" else value
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str) -> str:
+        try:
+            "".encode(name)
+        except LookupError:
+            raise ValueError(f"{name!r} is not an encoding, as cp1252 or utf-16 are.") from None
+        return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name
+
+
+class Nodes(Table):
+    """A table with one row for each node of a type."""
+
+    id: Names
+    features: Annotated[list[Feature], _one_or_more] = []
+
+
+class End(_Section):
+    """The node at one end of each row's edge."""
+
+    type: Name
+    column: Names
+    split: Name | None = None
+
+    @model_validator(mode="after")
+    def _splits_one_column(self) -> Self:
+        if self.split and len(self.column) > 1:
+            raise ValueError("`split` needs a single column.")
+        return self
+
+
+class Edges(Table):
+    """A table with an edge in each row."""
+
+    name: Name
+    source: End
+    target: End
+
+
+class Pretrain(_Section):
+    """Pre-train on the nodes of a type."""
+
+    type: Name
+
+
+class Classify(Pretrain):
+    """Predict a column of a node table."""
+
+    label: Name
+    split: Name | None = None
+    merge: dict[Name, Names] = {}
+    min_class_size: Annotated[int, Field(ge=1)] = 1
+
+    @model_validator(mode="after")
+    def _merges_once(self) -> Self:
+        names = [name for kept, others in self.merge.items() for name in {kept, *others}]
+        if len(set(names)) < len(names):
+            raise ValueError(f"`merge` puts {max(names, key=names.count)!r} in two classes.")
+        return self
+
+
+class Task(_Section):
+    """What is to be learned."""
+
+    classify: Classify | None = None
+    pretrain: Pretrain | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_links(cls, value: Any) -> Any:
+        if isinstance(value, dict) and "link" in value:
+            raise ValueError("link prediction is not supported. Use `classify` or `pretrain`.")
+        return value
+
+    @model_validator(mode="after")
+    def _exactly_one(self) -> Self:
+        if (self.classify is None) == (self.pretrain is None):
+            raise ValueError("give exactly one of `classify` and `pretrain`.")
+        return self
+
+    @property
+    def node_type(self) -> str:
+        return next(goal.type for goal in (self.classify, self.pretrain) if goal)
+
+
+class GraphSpec(_Section):
+    """A whole ``graph.yml``."""
+
+    nodes: dict[Name, Nodes] = {}
+    edges: list[Edges] = []
+    unlisted: Literal["drop", "add"] = "drop"
+    metapaths: Annotated[list[Name | Names], _one_or_more] = []
+    task: Task
+
+
+class _TextLoader(yaml.SafeLoader):
+    """Keeps ``007``, ``no`` and ``2020`` as text, as in tables, and refuses repeated keys."""
+
+    yaml_implicit_resolvers = {  # noqa: RUF012
+        first: [(tag, rule) for tag, rule in rules if tag.endswith((":null", ":merge"))]
+        for first, rules in yaml.SafeLoader.yaml_implicit_resolvers.items()
+        if first != "N"  # NULL is a common mark of a missing value
+    }
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
+        seen = []
+        for key, _ in node.value:
+            if key.value in seen:
+                raise yaml.MarkedYAMLError(None, None, f"{key.value!r} is repeated", key.start_mark)
+            seen.append(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def load_spec(path: Path) -> GraphSpec:
+    """Read and validate a ``graph.yml``."""
+    with reading(path):
+        try:
+            content = yaml.load(path.read_bytes(), _TextLoader)
+        except yaml.MarkedYAMLError as error:
+            line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
+            raise InputError(f"invalid YAML{line}: {error.problem}.") from None
+        except yaml.YAMLError:
+            raise InputError("this is not UTF-8 text.") from None
+        return validate(GraphSpec, content or {}, "key")
