@@ -30,7 +30,7 @@ def build_graph(
         if name not in ids:
             ids[name] = mentioned
         elif unlisted == "add" and len(new := mentioned.difference(ids[name], sort=False)):
-            ids[name] = _one_kind(name, ids[name].append(new))
+            ids[name] = _united(name, [ids[name], new])
             notes.append(f"{name}: added {len(new):,} nodes that only the edges mention.")
 
     graph = Graph(
@@ -102,10 +102,12 @@ def _mentioned_ids(pairs: Mapping[Relation, tuple[pd.Index, pd.Index]]) -> dict[
     for relation, (sources, targets) in pairs.items():
         found.setdefault(relation.source, []).append(sources.unique())
         found.setdefault(relation.target, []).append(targets.unique())
-    return {
-        name: _one_kind(name, first.append(others).unique()).sort_values()
-        for name, (first, *others) in found.items()
-    }
+    return {name: _united(name, parts).sort_values() for name, parts in found.items()}
+
+
+def _united(node_type: str, parts: list[pd.Index]) -> pd.Index:
+    first, *others = [part for part in parts if len(part)] or parts  # an empty one has any dtype
+    return _one_kind(node_type, first.append(others).unique())
 
 
 def _join(
@@ -133,16 +135,42 @@ def _join(
             )
         kept &= ~absent
     shape = len(ids[relation.source]), len(ids[relation.target])
-    return adjacency(rows[0][kept], rows[1][kept], shape)
+    matrix = adjacency(rows[0][kept], rows[1][kept], shape)
+    if matrix.nnz < kept.sum():
+        notes.append(f"{relation}: merged {kept.sum():,} edges into {matrix.nnz:,} weighted ones.")
+    return matrix
 
 
 def _attributes(node_type: str, table: pd.DataFrame) -> pd.DataFrame:
     """Copy a table so that each column holds floats, text or lists of text."""
-    names = [str(name) for name in table.columns]
-    if len(set(names)) < len(names):
-        raise InputError(f"The table of {node_type!r} has two columns with one name.")
-    table = table.set_axis(names, axis=1).reset_index(drop=True).infer_objects()
-    return pd.DataFrame({name: _attribute(table[name]) for name in names})
+    columns: dict[str, pd.Series] = {}
+    for label, column in table.reset_index(drop=True).infer_objects().items():
+        name = str(label)
+        parts = _spread(name, column) if holds_vectors(column) else {name: _attribute(column)}
+        if not columns.keys().isdisjoint(parts):
+            raise InputError(f"The table of {node_type!r} has two columns called {name!r}.")
+        columns |= parts
+    return pd.DataFrame(columns)
+
+
+def holds_vectors(column: pd.Series) -> bool:
+    """Whether the cells are lists of floats, such as embeddings, rather than of categories."""
+    if column.dtype != object:
+        return False
+    lists = (cell for cell in column if isinstance(cell, list | tuple | np.ndarray) and len(cell))
+    first = next(lists, None)
+    return first is not None and types.infer_dtype(first) in ("floating", "mixed-integer-float")
+
+
+def _spread(name: str, column: pd.Series) -> dict[str, pd.Series]:
+    """Give each position of the vectors a column of its own."""
+    present = column.dropna()
+    try:
+        matrix = np.array(present.tolist(), dtype=np.float64)
+    except ValueError:
+        raise InputError(f"The vectors in {name!r} must be numbers, all equally many.") from None
+    table = pd.DataFrame(matrix, present.index).reindex(column.index)
+    return {f"{name}[{place}]": _attribute(values) for place, values in table.items()}
 
 
 def _attribute(column: pd.Series) -> pd.Series:

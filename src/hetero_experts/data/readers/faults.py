@@ -13,6 +13,7 @@ _FAULTS = (
     ValueError,
     OSError,
     EOFError,
+    NotImplementedError,
     OverflowError,
     csv.Error,
     lzma.LZMAError,

@@ -121,7 +121,8 @@ def _load_numbers(file: Path) -> np.ndarray:
             values = pd.read_csv(file, sep=r"\s+", header=None, dtype=np.int64).to_numpy()
             expected, fits = "two ids a line", values.shape[1] == 2
         else:
-            values = np.load(file, allow_pickle=False)
+            with file.open("rb") as stream:
+                values = np.lib.format.read_array(stream, allow_pickle=False)
             expected, fits = "a vector of numbers", values.ndim == 1 and values.dtype.kind in "iuf"
         if not (fits and len(values)):
             raise InputError(f"expected {expected}.")

@@ -8,6 +8,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from csv import QUOTE_NONE
 from itertools import groupby
 from pathlib import Path
 from typing import IO, Any
@@ -99,7 +100,9 @@ def _member(folder: Folder, name: str) -> Iterator[IO[bytes]]:
 
 def _read_rows(file: IO[bytes], columns: dict[str, Any]) -> pd.DataFrame:
     dtypes = dict(enumerate(columns.values()))
-    rows = pd.read_csv(file, sep="\t", header=None, quoting=3, dtype=dtypes, na_filter=False)
+    rows = pd.read_csv(
+        file, sep="\t", header=None, quoting=QUOTE_NONE, dtype=dtypes, na_filter=False
+    )
     if rows.shape[1] != len(columns):
         raise InputError(f"expected the tab-separated columns {', '.join(columns)}.")
     return rows.set_axis(list(columns), axis=1)
@@ -162,8 +165,8 @@ def _read_nodes(folder: Folder) -> tuple[pd.Series, dict[int, sparse.csr_array]]
     ids, kinds = [], []
     blocks: dict[int, list[sparse.csr_array]] = {}
     with _member(folder, "node.dat") as file:
-        while lines := _next_lines(file):
-            rows = [line.rstrip().split(b"\t", 3) for line in lines if not line.isspace()]
+        while batch := file.read(_BATCH_BYTES) + file.readline():  # whole lines
+            rows = [line.split(b"\t", 3) for line in map(bytes.rstrip, batch.split(b"\n")) if line]
             if any(len(row) < 3 for row in rows):
                 raise InputError("expected the tab-separated columns id, name, type, attributes.")
             ids += [int(row[0]) for row in rows]
@@ -176,12 +179,6 @@ def _read_nodes(folder: Folder) -> tuple[pd.Series, dict[int, sparse.csr_array]]
     types = pd.Series(kinds, index=ids)
     _refuse_repeats(types.index, "node.dat")
     return types, {kind: sparse.vstack(each) for kind, each in blocks.items() if each[0].shape[1]}
-
-
-def _next_lines(file: IO[bytes]) -> list[bytes]:
-    # A zip member's own line reading is many times slower than splitting a block.
-    batch = file.read(_BATCH_BYTES) + file.readline()
-    return [line or b" " for line in batch.split(b"\n")] if batch else []
 
 
 def _only_type(ids: pd.Index | pd.Series, types: pd.Series) -> str:

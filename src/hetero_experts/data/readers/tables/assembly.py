@@ -8,7 +8,7 @@ from hetero_experts.data.dataset import Dataset
 from hetero_experts.data.frames import build_graph
 from hetero_experts.data.graph import Relation
 from hetero_experts.data.readers.faults import reading
-from hetero_experts.data.readers.tables.cells import as_lists
+from hetero_experts.data.readers.tables.cells import as_lists, note_lookalikes
 from hetero_experts.data.readers.tables.headers import plain
 from hetero_experts.data.readers.tables.labels import tidy_labels
 from hetero_experts.data.readers.tables.rows import Rows
@@ -16,6 +16,8 @@ from hetero_experts.data.readers.tables.sources import find_files
 from hetero_experts.data.readers.tables.spec import Classify, Edges, GraphSpec, Nodes, load_spec
 from hetero_experts.data.tasks import NodeTask, TaskKind
 from hetero_experts.errors import InputError, preview, unknown_name
+
+EdgeTables = dict[tuple[str, str, str], pd.DataFrame]
 
 
 def recognises(path: Path) -> bool:
@@ -51,14 +53,8 @@ def read(path: Path) -> Dataset:
         if goal:
             task = NodeTask(name, labels)
 
-    entries: dict[Relation, list[pd.DataFrame]] = {}
-    for entry in spec.edges:
-        relation = Relation(entry.source.type, entry.name, entry.target.type)
-        entries.setdefault(relation, []).append(_read_edges(entry, path.parent, notes))
-    for relation, parts in entries.items():
-        if len(parts) > 1:
-            notes.append(f"{relation}: merged {len(parts)} entries into one relation.")
-    edges: dict = {relation: pd.concat(parts) for relation, parts in entries.items()}
+    edges = _read_relations(spec.edges, path.parent, notes)
+    _note_lookalike_ids(nodes, edges, notes)
     return Dataset(build_graph(nodes, edges, spec.unlisted, spec.metapaths, notes), task)
 
 
@@ -101,6 +97,8 @@ def _read_nodes(
     columns = table.id + [feature.column for feature in table.features]
     rows = Rows(table, folder, columns + ([goal.label] if goal else []), notes)
     ids = rows.key(table.id)
+    if ids.isna().all():
+        raise InputError(f"{rows.name}: no row has an id in {preview(map(repr, table.id))}.")
     if ids.hasnans:
         notes.append(f"{rows.name}: dropped {ids.isna().sum():,} of {len(ids):,} rows with no id.")
         ids = ids.dropna()
@@ -134,6 +132,17 @@ def _merge_repeats(ids: pd.Series, content: pd.DataFrame, name: str, notes: list
     return ids.drop_duplicates()
 
 
+def _read_relations(entries: list[Edges], folder: Path, notes: list[str]) -> EdgeTables:
+    found: dict[Relation, list[pd.DataFrame]] = {}
+    for entry in entries:
+        relation = Relation(entry.source.type, entry.name, entry.target.type)
+        found.setdefault(relation, []).append(_read_edges(entry, folder, notes))
+    for relation, parts in found.items():
+        if len(parts) > 1:
+            notes.append(f"{relation}: merged {len(parts)} entries into one relation.")
+    return {relation: pd.concat(parts) for relation, parts in found.items()}
+
+
 def _read_edges(entry: Edges, folder: Path, notes: list[str]) -> pd.DataFrame:
     rows = Rows(entry, folder, entry.source.column + entry.target.column, notes)
     sources, targets = (
@@ -141,3 +150,14 @@ def _read_edges(entry: Edges, folder: Path, notes: list[str]) -> pd.DataFrame:
         for end in (entry.source, entry.target)
     )
     return sources.to_frame("source").join(targets.rename("target"))
+
+
+def _note_lookalike_ids(
+    nodes: dict[str, pd.DataFrame], edges: EdgeTables, notes: list[str]
+) -> None:
+    spellings = {name: [table.index.to_series()] for name, table in nodes.items()}
+    for (source, _, target), pairs in edges.items():
+        spellings.setdefault(source, []).append(pairs["source"])
+        spellings.setdefault(target, []).append(pairs["target"])
+    for name, columns in spellings.items():
+        note_lookalikes(pd.concat(columns, ignore_index=True), f"Ids of {name!r}", notes)

@@ -3,6 +3,8 @@
 import pandas as pd
 from pandas.api import types
 
+from hetero_experts.errors import preview
+
 # How programs write a missing value. These are blanks among numbers and dates, but not among ids.
 COMMON_BLANKS = ("na", "n/a", "#n/a", "#na", "<na>", "nan", "nat", "null", "none", r"\n", "-", "?")
 
@@ -13,11 +15,18 @@ def has_lists(column: pd.Series) -> bool:
 
 
 def as_text(column: pd.Series, missing: list[str] | None = None) -> pd.Series:
-    """Write cells as a text file would, trimmed, so that Parquet's 7 and 7.0 both join ``7``."""
+    """Write cells as text, so that Parquet's 7 and 7.0 both join a text file's ``7``.
+
+    Differences that cannot be seen are removed: outer spaces, the kind of space, and whether an
+    accent is stored apart from its letter.
+    """
     column = column.infer_objects()
     text = column.astype(str)
     if types.is_float_dtype(column):
         text = text.str.removesuffix(".0")
+    if (unusual := text.notna() & ~text.str.isascii()).any():
+        composed = text[unusual].str.normalize("NFC")
+        text[unusual] = composed.str.replace("[\u00a0\u202f]", " ", regex=True).to_numpy()
     text = text.str.strip()
     return text.mask(text.isin(["", *(missing or [])]))
 
@@ -44,14 +53,21 @@ def as_lists(items: pd.Series) -> pd.Series:
     return pd.Series([sorted(each) for each in gathered.values()], items.index.unique(), object)
 
 
-def as_key(columns: list[pd.Series], missing: list[str] | None) -> pd.Series:
-    """Join the columns of a key with ``|``. The key is missing when any part is."""
-    key, *others = (as_text(column, missing) for column in columns)
-    if others:
-        key = _escaped(key)
+def as_key(parts: list[pd.Series]) -> pd.Series:
+    """Join the parts of a key with ``|``. The key is missing when any part is."""
+    key, *others = parts if len(parts) == 1 else map(_escaped, parts)
     for part in others:
-        key = key + "|" + _escaped(part)
+        key = key + "|" + part
     return key
+
+
+def note_lookalikes(values: pd.Series, what: str, notes: list[str]) -> None:
+    """Point out distinct values that differ only in letter case or a trailing ``.0``."""
+    distinct = values.dropna().drop_duplicates()
+    plain = distinct.str.lower().str.removesuffix(".0")
+    if (alike := plain.duplicated(keep=False)).any():
+        examples = distinct[alike].iloc[plain[alike].argsort(kind="stable")]
+        notes.append(f"{what} that look alike are kept apart: {preview(map(repr, examples), 4)}.")
 
 
 def _escaped(part: pd.Series) -> pd.Series:

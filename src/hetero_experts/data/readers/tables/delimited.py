@@ -5,6 +5,7 @@ import csv
 import gzip
 import io
 import lzma
+import re
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
@@ -21,6 +22,8 @@ from hetero_experts.data.readers.tables.spec import Table
 from hetero_experts.errors import InputError
 
 _LINES_SEARCHED_FOR_HEADER = 50
+_SEPARATORS = "\t;|,"  # commas last, as names hold them far more often than the others
+_TOTALS = ("total", "totals", "grand total", "sum")
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _OFFLINE: dict[str, Any] = {
     "autoinstall_known_extensions": False,
@@ -39,6 +42,11 @@ class _Layout(NamedTuple):
     separator: str
     header: list[str]
 
+    @property
+    def has_distinct_header(self) -> bool:
+        """Whether there is a header that no row of data would equal by chance."""
+        return self.lines_above > 0 and len(self.header) > 1
+
 
 def read_delimited(path: Path, table: Table, columns: list[str]) -> pd.DataFrame:
     """Read some columns as text. ``attrs["separator"]`` tells how the fields were separated."""
@@ -47,15 +55,17 @@ def read_delimited(path: Path, table: Table, columns: list[str]) -> pd.DataFrame
         with _open_text(path, table.encoding) as text, body.open("w", encoding="utf-8") as copy:
             top = list(islice(text, _LINES_SEARCHED_FOR_HEADER))
             layout = _find_layout(top, table, columns)
-            places = find_columns(layout.header, columns)
+            places = _find_places(layout, columns)
             # Lines without content become empty, as do copies of the header in joined files.
-            header = None if table.columns else top[layout.lines_above - 1]
+            header = top[layout.lines_above - 1] if layout.has_distinct_header else None
             filler = f"{layout.separator} \t\n\x1a"
             for lines in (top[layout.lines_above :], text):
                 copy.writelines(
                     line if line != header and line.strip(filler) else "\n" for line in lines
                 )
-        frame = _parse(body, layout, table.quote, places).set_axis(columns, axis=1)
+        frame = _parse(body, layout, table.quote, {0, *places})
+    _refuse_totals(frame[0].dropna())
+    frame = frame[places].set_axis(columns, axis=1)
     frame.attrs["separator"] = layout.separator
     return frame
 
@@ -92,40 +102,71 @@ def _only_member(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
 
 def _find_layout(top: list[str], table: Table, columns: list[str]) -> _Layout:
     """The header is the first line with the most wanted names; what is above it is a title."""
-    layouts = [
-        _as_header(line, number, table) for number, line in enumerate(top, 1) if line.strip()
-    ]
-    if not layouts:
+    lines = {number: line for number, line in enumerate(top, 1) if line.strip()}
+    if not lines:
         raise InputError("the file is empty.")
+    if "\0" in (first := next(iter(lines.values()))):
+        raise InputError("this is not text in the expected `encoding`, or not a table at all.")
     if table.columns:
-        if list(map(plain, layouts[0].header)) == list(map(plain, table.columns)):
-            raise InputError("the file has a header, so leave `columns` out.")
-        return _Layout(0, layouts[0].separator, table.columns)
+        return _headerless(first, table, table.columns)
     wanted = set(map(plain, columns))
 
     def merit(layout: _Layout) -> tuple[int, bool]:
         names = [plain(name) for name in layout.header if name.strip()]
         return len(wanted.intersection(names)), len(names) > 1
 
-    return max(layouts, key=merit)
+    return max((_as_header(line, number, table) for number, line in lines.items()), key=merit)
+
+
+def _headerless(first: str, table: Table, names: list[str]) -> _Layout:
+    present = set(re.sub('"[^"]*"', "", first)).intersection(_SEPARATORS)
+    if len(present) > 1 and not table.separator:
+        raise InputError(
+            f"the fields may be separated by any of {sorted(present)}. Set `separator`."
+        )
+    _, separator, fields = _as_header(first, 0, table)
+    if list(map(plain, fields)) == list(map(plain, names)):
+        raise InputError("the file has a header, so leave `columns` out.")
+    return _Layout(0, separator, names)
 
 
 def _as_header(line: str, number: int, table: Table) -> _Layout:
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(_SEPARATORS)
     try:
-        separator = table.separator or csv.Sniffer().sniff(line[:2000], ",;\t|").delimiter
+        separator = table.separator or sniffer.sniff(line[:500], _SEPARATORS).delimiter
+        quote = table.quote or None
+        (names,) = csv.reader([line], delimiter=separator, quotechar=quote, skipinitialspace=True)
     except csv.Error:  # a single column
-        separator = ","
-    rows = csv.reader(
-        [line], delimiter=separator, quotechar=table.quote or None, skipinitialspace=True
-    )
-    return _Layout(number, separator, next(rows))
+        return _Layout(number, table.separator or ",", [line.strip().strip(table.quote)])
+    return _Layout(number, separator, names)
 
 
-def _parse(body: Path, layout: _Layout, quote: str, places: list[int]) -> pd.DataFrame:
+def _find_places(layout: _Layout, columns: list[str]) -> list[int]:
+    try:
+        return find_columns(layout.header, columns)
+    except InputError as error:
+        if set(map(plain, layout.header)).isdisjoint(map(plain, columns)):
+            hint = "If that is not its header, set `separator` or name the `columns`."
+            raise InputError(f"{error} {hint}") from None
+        raise
+
+
+def _refuse_totals(first_column: pd.Series) -> None:
+    last = first_column.iloc[-1] if len(first_column) else ""
+    if last.strip(" :").lower() in _TOTALS and (first_column == last).sum() == 1:
+        raise InputError(
+            f"the last row, {last!r}, looks like a row of totals. Remove it or, if it is data, "
+            "move it up."
+        )
+
+
+def _parse(body: Path, layout: _Layout, quote: str, places: set[int]) -> pd.DataFrame:
+    """Return the columns at ``places``, named by those numbers."""
     arguments = {
         "path": str(body),
-        "columns": {f"c{place}": "VARCHAR" for place in range(len(layout.header))},
-        "wanted": sorted({f"c{place}" for place in places}),
+        "columns": {str(place): "VARCHAR" for place in range(len(layout.header))},
+        "wanted": list(map(str, places)),
         "separator": layout.separator,
         "quote": quote,
     }
@@ -137,10 +178,14 @@ def _parse(body: Path, layout: _Layout, quote: str, places: list[int]) -> pd.Dat
         raise ValueError(error) from error
     if fault:
         line, kind = fault
-        cause = (
-            f"does not have the {len(layout.header)} fields of the other rows"
-            if "COLUMNS" in kind
-            else "has a stray or unclosed quote; set `quote: ''` if quotes are plain text here"
-        )
+        if "COLUMNS" in kind:
+            cause = f"does not have {len(layout.header)} fields separated by {layout.separator!r}"
+        elif "QUOTE" in kind:
+            cause = "has a stray or unclosed quote; set `quote: ''` if quotes are plain text here"
+        else:
+            cause = f"is malformed ({kind.lower()})"
         raise InputError(f"line {line + layout.lines_above} {cause}.")
-    return content.to_pandas()[[f"c{place}" for place in places]]
+    frame = content.to_pandas().rename(columns=int)
+    # In aligned columns, several spaces before a quote keep the parser from seeing it.
+    padded = rf"^ {{2,}}{re.escape(quote)}(.*){re.escape(quote)} *$"
+    return frame.apply(lambda column: column.str.replace(padded, r"\1", regex=True))

@@ -18,8 +18,13 @@ _LIKE_DATE = (
     rf"|\d{{4}}-[01]\d|{_DAY}[- /]?{_MONTH}[-, /]*\d{{2,4}}|{_MONTH} {_DAY},? \d{{4}})"
     r"(?:,?[ t]\d\d?:.*)?"
 )
-_LIKE_NUMBER = r"[-+(]*\.?\d[\d.,' ]*(?:[eE][-+]?\d+)?[-)]?%?|[-+]?(?i:inf|infinity)"
-_CURRENCY = "[$€£¥₹] ?| ?[$€£¥₹]"
+_CURRENCY = "[$€£¥₹]"
+_UNIT = r"[%$€£¥₹°µa-zA-Z][a-zA-Z/²³]*"
+_LIKE_NUMBER = (
+    rf"[-+(]*{_CURRENCY}? ?-?\.?\d[\d.,' ]*(?:[eE][-+]?\d+)?[-)]?(?:%|{_CURRENCY}| {_UNIT})?"
+    "|[-+]?(?i:inf|infinity)"
+)
+_TRUTH = {"true": 1.0, "false": 0.0}
 
 
 def infer_type(column: pd.Series) -> str:
@@ -29,21 +34,27 @@ def infer_type(column: pd.Series) -> str:
     if types.is_numeric_dtype(column):
         return "number"
     text = _values(column)
-    if text.empty:
+    if text.str.lower().isin(_TRUTH).all():
         return "number"
-    if text.str.lower().str.fullmatch(_LIKE_DATE).mean() >= 0.5:
+    if _mostly(text.str.lower(), _LIKE_DATE):
         return "date"
-    return "number" if _bare(text).str.fullmatch(_LIKE_NUMBER).mean() >= 0.5 else "category"
+    return "number" if _mostly(_without_unit(text), _LIKE_NUMBER) else "category"
 
 
-def as_numbers(column: pd.Series, decimal: str | None, separator: str | None = None) -> pd.Series:
-    """Read numbers written with a decimal point or comma, perhaps with grouped digits."""
+def as_numbers(column: pd.Series, decimal: str | None, has_semicolons: bool = False) -> pd.Series:
+    """Read numbers written with a decimal point or comma, perhaps with grouped digits.
+
+    A unit that every value shares is left off, and ``true`` and ``false`` are 1 and 0.
+    """
     if types.is_numeric_dtype(column):
         return column.astype(np.float64)
-    text = _bare(_values(column))
+    text = _values(column)
+    if text.str.lower().isin(_TRUTH).all():
+        return text.str.lower().map(_TRUTH).astype(np.float64).reindex(column.index)
+    text = _without_unit(text)
     marks = [decimal] if decimal else [".", ","]
     # 1.234 is a thousand only where commas are decimal marks, and such files use semicolons.
-    if not decimal and separator != ";" and not text.str.contains(",", regex=False).any():
+    if not (decimal or has_semicolons or text.str.contains(",", regex=False).any()):
         marks = ["."]
     readings = {f"`decimal: {mark!r}`": _numbers(text, mark) for mark in marks}
     return _only_reading(column, readings, "number", "")
@@ -58,33 +69,43 @@ def as_dates(column: pd.Series, format: str | None) -> pd.Series:
         f"`format: {each!r}`": pd.to_datetime(text, format=each, errors="coerce", utc=True)
         for each in ([format] if format else _date_formats(text))
     }
-    return _only_reading(column, readings, "date", "give the `format` of the dates, ")
+    return _only_reading(column, readings, "date", "give a `format` such as '%d/%m/%y', ")
 
 
 def _values(column: pd.Series) -> pd.Series:
-    text = as_text(column).dropna().str.replace("[\u00a0\u202f]", " ", regex=True)
+    text = as_text(column).dropna()
     return text[~text.str.lower().isin(COMMON_BLANKS)]
 
 
-def _bare(text: pd.Series) -> pd.Series:
-    text = text.str.replace(_CURRENCY, "", regex=True).str.replace(" %", "%", regex=False)
-    return text.str.replace("\u2212", "-", regex=False).str.replace("\u2019", "'", regex=False)
+def _mostly(text: pd.Series, pattern: str) -> bool:
+    """Whether half of the cells match, or nearly all distinct values, beside a frequent word."""
+    counts = text.value_counts()
+    matches = counts.index.str.fullmatch(pattern)
+    return bool(counts[matches].sum() >= len(text) / 2 or matches.mean() > 0.8)
+
+
+def _without_unit(text: pd.Series) -> pd.Series:
+    text = text.str.replace("\u2212", "-", regex=False).str.replace("\u2019", "'", regex=False)
+    if unit := re.fullmatch(rf"-?({_CURRENCY} ?)[^a-zA-Z]+|.*\d( ?{_UNIT})", text.iloc[0]):
+        pattern = f"^(-?){re.escape(unit[1])}" if unit[1] else rf"(\d){re.escape(unit[2])}$"
+        bare = text.str.replace(pattern, r"\1", regex=True)
+        if (bare != text).all():
+            return bare
+    return text
 
 
 def _numbers(text: pd.Series, decimal: str) -> pd.Series:
-    scale = np.where(text.str.endswith("%"), 100, 1)
-    text = text.str.removesuffix("%")
     group, point = ("[,' ]" if decimal == "." else "[.' ]"), re.escape(decimal)
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{group}\d{{2,3}})*{group}\d{{3}})"
     number = rf"[-+]?(?:(?:{whole}(?:{point}\d*)?|{point}\d+)(?:[eE][-+]?\d+)?|(?i:inf|infinity))"
     valid = text.where(text.str.fullmatch(number))
     digits = valid.str.replace(group, "", regex=True).str.replace(decimal, ".", regex=False)
-    return digits.astype(np.float64) / scale
+    return digits.astype(np.float64)
 
 
 def _date_formats(text: pd.Series) -> list[str]:
     """The formats that some of the values suggest, with day and month in either order."""
-    formats = ["ISO8601"]
+    formats = ["ISO8601", "%d-%b-%y"]
     samples = text[text.str.lower().str.fullmatch(_LIKE_DATE)].drop_duplicates().head(20)
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         for sample in samples:
@@ -103,7 +124,7 @@ def _only_reading(
     if not complete:
         best = min(readings.values(), key=lambda values: values.isna().sum())
         raise InputError(
-            f"{column[best.isna().idxmax()]!r} is not a {kind} like the other values. Correct it, "
+            f"{column[best.isna().idxmax()]!r} cannot be read as one of its {kind}s. Correct it, "
             f"list it under `missing`, {remedy}or give the column `type: category`."
         )
     (name, values), *others = complete.items()

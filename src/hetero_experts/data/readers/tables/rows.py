@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from hetero_experts.data.frames import holds_vectors
 from hetero_experts.data.readers.faults import reading
 from hetero_experts.data.readers.tables import cells, quantities
 from hetero_experts.data.readers.tables.sources import find_files, read_file
@@ -27,7 +28,7 @@ class Rows:
         self.name = ", ".join(table.file)
         wanted = list(dict.fromkeys([*columns, *table.where]))
         parts = [read_file(path, table, wanted) for path in find_files(table, folder)]
-        self.separator = parts[0].attrs.get("separator")
+        self.has_semicolons = any(part.attrs.get("separator") == ";" for part in parts)
         self.frame = pd.concat(parts, ignore_index=True)
         if self.frame.empty:
             raise InputError(f"{self.name} has no rows.")
@@ -39,7 +40,7 @@ class Rows:
         for column in columns:
             if cells.has_lists(self.frame[column]):
                 raise InputError(f"{self.name}, column {column!r}: an id cannot be a list.")
-        return cells.as_key([self.items(column) for column in columns], None)
+        return cells.as_key([self.items(column) for column in columns])
 
     def holds_lists(self, column: str, split: str | None) -> bool:
         """Whether a cell of this column can hold several items."""
@@ -47,25 +48,31 @@ class Rows:
 
     def items(self, column: str, split: str | None = None) -> pd.Series:
         """Return the ids or labels in a column, each under the number of its row."""
-        items = cells.as_items(self.frame[column], split, self.table.missing)
-        if self.table.missing is None:
-            suspects = items[items.str.lower().isin(cells.COMMON_BLANKS)]
-            if len(suspects):
-                self.notes.append(
-                    f"{self.name}, column {column!r}: kept {preview(suspects.unique())} as text in "
-                    f"{len(suspects):,} cells. If it marks a blank, list it under `missing`."
-                )
+        with self._about(column):
+            items = cells.as_items(self.frame[column], split, self.table.missing)
+        distinct = items.drop_duplicates()
+        suspects = distinct[distinct.str.lower().isin(cells.COMMON_BLANKS)]
+        if len(suspects) and self.table.missing is None:
+            self.notes.append(
+                f"{self.name}, column {column!r}: kept {preview(suspects)} as text in "
+                f"{items.isin(suspects).sum():,} cells. If it means none, list it under `missing`."
+            )
         return items
 
     def attribute(self, feature: Feature) -> pd.Series:
-        """Return a column as numbers, dates, categories or lists of categories."""
-        column = self.frame[feature.column]
-        if self.holds_lists(feature.column, feature.split):
-            return cells.as_lists(cells.as_items(column, feature.split, self.table.missing))
-        column = self._without_markers(feature.column)
-        kind = feature.type or ("date" if feature.format else quantities.infer_type(column))
-        with self._about(feature.column):
-            return self._convert(column, kind, feature.format)
+        """Return a column as numbers, vectors, dates, categories or lists of categories."""
+        name, column = feature.column, self.frame[feature.column]
+        with self._about(name):
+            if holds_vectors(column):
+                return column.map(list, na_action="ignore")
+            if self.holds_lists(name, feature.split):
+                return cells.as_lists(cells.as_items(column, feature.split, self.table.missing))
+            column = self._without_markers(name)
+            kind = feature.type or ("date" if feature.format else quantities.infer_type(column))
+            values = self._convert(column, kind, feature.format)
+        if kind == "category":
+            cells.note_lookalikes(values, f"Categories of {name!r}", self.notes)
+        return values
 
     def _about(self, column: str) -> AbstractContextManager[None]:
         return reading(f"{self.name}, column {column!r}")
@@ -76,7 +83,7 @@ class Rows:
 
     def _convert(self, column: pd.Series, kind: str, format: str | None) -> pd.Series:
         if kind == "number":
-            return quantities.as_numbers(column, self.table.decimal, self.separator)
+            return quantities.as_numbers(column, self.table.decimal, self.has_semicolons)
         return quantities.as_dates(column, format) if kind == "date" else cells.as_text(column)
 
     def _filter(self, name: str, condition: Condition) -> None:
@@ -84,7 +91,7 @@ class Rows:
         kept = column.notna()
         with self._about(name):
             if condition.one_of is not None:
-                wanted = pd.Series(condition.one_of, dtype=str)
+                wanted = cells.as_text(pd.Series(condition.one_of, dtype=str))
                 kept &= _comparable(cells.as_text(column)).isin(_comparable(wanted))
             if condition.min or condition.max:
                 kept &= self._in_range(column, condition)

@@ -5,6 +5,7 @@ import importlib.util
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from hetero_experts.data.readers.faults import reading
@@ -57,7 +58,11 @@ def _read_parquet(path: Path, columns: list[str]) -> pd.DataFrame:
         header = file.schema_arrow.names
         names = [header[place] for place in find_columns(header, columns)]
         content = file.read(list(dict.fromkeys(names)))
-    # Whole numbers with blanks must not pass through floats, which would round long ids.
-    frame = content.to_pandas(ignore_metadata=True, integer_object_nulls=True)
+    frame = content.to_pandas(ignore_metadata=True, types_mapper=_exact_integers)
     frame = frame.astype(dict.fromkeys(frame.select_dtypes("category"), object)).infer_objects()
     return frame[names].set_axis(columns, axis=1)
+
+
+def _exact_integers(kind: pa.DataType) -> pd.ArrowDtype | None:
+    """Whole numbers with blanks must not become floats, which would round long ids."""
+    return pd.ArrowDtype(kind) if pa.types.is_integer(kind) else None
