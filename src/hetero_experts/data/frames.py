@@ -100,14 +100,14 @@ def _complete_pairs(
 def _mentioned_ids(pairs: Mapping[Relation, tuple[pd.Index, pd.Index]]) -> dict[str, pd.Index]:
     found: dict[str, list[pd.Index]] = {}
     for relation, (sources, targets) in pairs.items():
-        found.setdefault(relation.source, []).append(sources.unique())
-        found.setdefault(relation.target, []).append(targets.unique())
+        found.setdefault(relation.source, []).append(sources)
+        found.setdefault(relation.target, []).append(targets)
     return {name: _united(name, parts).sort_values() for name, parts in found.items()}
 
 
 def _united(node_type: str, parts: list[pd.Index]) -> pd.Index:
     first, *others = [part for part in parts if len(part)] or parts  # an empty one has any dtype
-    return _one_kind(node_type, first.append(others).unique())
+    return _one_kind(node_type, first.append(others).factorize()[1])
 
 
 def _join(
@@ -119,7 +119,8 @@ def _join(
 ) -> sparse.csr_array:
     rows, kept = [], np.ones(len(sources), dtype=bool)
     for node_type, end in ((relation.source, sources), (relation.target, targets)):
-        rows.append(ids[node_type].get_indexer(end))
+        codes, distinct = end.factorize()  # looks each id up once, however many edges it has
+        rows.append(ids[node_type].get_indexer(distinct)[codes])
         absent = rows[-1] < 0
         if len(end) and absent.all():
             raise InputError(
@@ -128,7 +129,7 @@ def _join(
                 f"{preview(map(repr, ids[node_type][:2]))}."
             )
         if (dropped := absent & kept).any():
-            strangers = end[dropped].unique()
+            strangers = distinct[pd.unique(codes[dropped])]
             notes.append(
                 f"{relation}: dropped {dropped.sum():,} of {len(end):,} edges, which name "
                 f"{len(strangers):,} unlisted {node_type} ids ({preview(strangers, 3)})."

@@ -185,7 +185,12 @@ def _parse(body: Path, layout: _Layout, quote: str, places: set[int]) -> pd.Data
         else:
             cause = f"is malformed ({kind.lower()})"
         raise InputError(f"line {line + layout.lines_above} {cause}.")
-    frame = content.to_pandas().rename(columns=int)
-    # In aligned columns, several spaces before a quote keep the parser from seeing it.
-    padded = rf"^ {{2,}}{re.escape(quote)}(.*){re.escape(quote)} *$"
-    return frame.apply(lambda column: column.str.replace(padded, r"\1", regex=True))
+    return content.to_pandas().rename(columns=int).apply(_unquote_aligned, quote=quote)
+
+
+def _unquote_aligned(column: pd.Series, quote: str) -> pd.Series:
+    """Remove the quotes that the parser misses because several spaces come before them."""
+    if not column.str.startswith("  ").any():
+        return column
+    mark = re.escape(quote)
+    return column.str.replace(rf"^ {{2,}}{mark}(.*){mark} *$", r"\1", regex=True)

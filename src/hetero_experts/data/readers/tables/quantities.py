@@ -124,8 +124,9 @@ def _only_reading(
     if not complete:
         best = min(readings.values(), key=lambda values: values.isna().sum())
         raise InputError(
-            f"{column[best.isna().idxmax()]!r} cannot be read as one of its {kind}s. Correct it, "
-            f"list it under `missing`, {remedy}or give the column `type: category`."
+            f"most values look like {kind}s, but {column[best.isna().idxmax()]!r} cannot be read "
+            "as one. Correct it, list it under `missing`, "
+            f"{remedy}or give the column `type: category`."
         )
     (name, values), *others = complete.items()
     for other_name, other in others:
