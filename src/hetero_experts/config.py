@@ -1,9 +1,243 @@
-"""Settings."""
-from pydantic import BaseModel
+"""Every setting, with its value in the ``default`` preset.
+
+Settings are grouped by the steps that read them, so changing one outdates only what depends on it.
+"""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from hetero_experts.storage import storable
+
+Count = Annotated[int, Field(ge=1)]
+Natural = Annotated[int, Field(ge=0)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+Positive = Annotated[float, Field(gt=0)]
+Weight = Annotated[float, Field(ge=0)]
+Share = Annotated[float, Field(ge=0, lt=1)]
+Exponent = Annotated[float, Field(ge=1)]
+NamedPaths = tuple[str | tuple[str, ...], ...]
 
 
-class SplitSettings(BaseModel):
+class Block(BaseModel):
+    """A group of settings that refuses unknown keys and cannot be changed."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+
+@storable("settings.split")
+class SplitSettings(Block):
+    """How HOPE's labels are divided."""
+
     name: str | None = None
-    test: float = 0.2
-    validation: float = 0.2
-    seed: int = 0
+    """`random`, or one of the data owners' splits. Unset: `official` if there is one."""
+    test: Annotated[float, Field(gt=0, lt=1)] = 0.2
+    """The share of each class that a random split tests on."""
+    validation: Share = 0.2
+    """The share of the remaining labels that selects the epoch."""
+    seed: Seed = 0
+    """Apart from the run's `seed`, so that runs with different seeds share their split."""
+
+
+class MetaPathSettings(Block):
+    """Meta-paths to use instead of those that a graph names or that are derived from it."""
+
+    target: NamedPaths = ()
+    """For `dataset`: a list such as `[paper-author-paper]`, or the same separated by `+`."""
+    source: NamedPaths = ()
+    """For `source`."""
+
+    @field_validator("target", "source", mode="before")
+    @classmethod
+    def _split_text(cls, value: Any) -> Any:
+        return [path.strip() for path in value.split("+")] if isinstance(value, str) else value
+
+
+@storable("settings.channels")
+class ChannelSettings(Block):
+    """The meta-paths along which features and labels are propagated for HOPE's backbone."""
+
+    hops: Natural = 2
+    """The longest feature path."""
+    label_hops: Natural = 4
+    """The longest label path; 0 turns label channels off."""
+    max_channels: Count = 16
+    """Paths beyond two hops are taken, a length at a time, while a kind has no more than this."""
+    max_pairs: Count = 100_000_000
+    """A label path is left out if removing a node's own label would take more node pairs."""
+    max_gigabytes: Positive = 8.0
+    """Channels that would be larger are refused before they are computed."""
+
+
+@storable("settings.embeddings")
+class EmbeddingSettings(Block):
+    """The features of every node type, for HOPE's backbone."""
+
+    embedding_dim: Count = 256
+    """The most SVD components that a type keeps."""
+
+
+@storable("settings.hope")
+class HopeSettings(Block):
+    """The supervised network and its training."""
+
+    backbone: str = "sehgnn"
+    """`sehgnn`."""
+    head: str = "hope"
+    """`hope`, `linear`, or `mlp` with as many parameters as `hope`."""
+    hidden_dim: Count = 128
+    """`d`, the width of a view."""
+    dropout: Share = 0.5
+    """In the backbone and the head."""
+    input_dropout: Share = 0.5
+    """On the channels, once they have a common width."""
+    standardise: bool = True
+    """Centre each channel and scale it to unit variance."""
+    threshold: Annotated[float, Field(ge=-1, le=1)] = 0.6
+    """`δ`, the prototype score above which a node qualifies for an expert."""
+    min_load: Weight = 0.5
+    """`K`, the fewest nodes an expert takes, as a multiple of batch size over experts."""
+    max_load: Positive = 3.0
+    """`C`, the most nodes an expert takes, likewise."""
+    orthogonality: Weight = 0.5
+    """`λ`, the weight of the prototypes' orthogonality loss."""
+    label_smoothing: Share = 0.0
+    """The share of each training label that is spread over all classes."""
+    averaging: Share = 0.0
+    """The weights evaluated are a moving average that keeps this share of itself each epoch."""
+    epochs: Count = 200
+    """The most epochs."""
+    patience: Count = 20
+    """Training stops after this many epochs without a lower validation loss."""
+    batch_size: Count = 256
+    """The most nodes in a training batch."""
+    learning_rate: Positive = 1e-3
+    """Of Adam."""
+    weight_decay: Weight = 0.0
+    """Decoupled, as in AdamW."""
+
+    @model_validator(mode="after")
+    def _check_loads(self) -> Self:
+        if self.min_load > self.max_load:
+            raise ValueError(f"min_load {self.min_load} is above max_load {self.max_load}.")
+        return self
+
+
+@storable("settings.views")
+class ViewSettings(Block):
+    """The meta-path graphs that CHoE attends over."""
+
+    max_density: Annotated[float, Field(gt=0, le=1)] = 0.8
+    """A derived path that links a larger share of all node pairs is left out."""
+    max_edges: Count = 50_000_000
+    """A derived path with more edges is left out, and a named one refused."""
+
+
+@storable("settings.alignment")
+class AlignmentSettings(Block):
+    """The SVD that gives every graph features of one width, for CHoE."""
+
+    feature_dim: Count = 128
+    """`F`."""
+    structure: Literal["always", "featureless"] = "always"
+    """When a node's neighbours count among its features."""
+
+
+@storable("settings.pretraining")
+class PretrainingSettings(Block):
+    """CHoE's expert pool and its self-supervised training."""
+
+    hidden_dim: Count = 256
+    """`d`, over all heads."""
+    heads: Count = 4
+    """Attention heads in each expert."""
+    layers: Count = 2
+    """`L`."""
+    feature_mask: Share = 0.5
+    """The chance that a node's features are hidden."""
+    edge_mask: Share = 0.5
+    """The chance that an edge is dropped."""
+    feature_exponent: Exponent = 2.0
+    """`γ1`."""
+    edge_exponent: Exponent = 2.0
+    """`γ2`."""
+    edge_weight: Weight = 1.0
+    """`λ_edge`."""
+    weight_floor: Annotated[float, Field(ge=0, le=1)] = 0.5
+    """The share of the semantic weights that is spread evenly, so that no expert starves."""
+    epochs: Natural = 30
+    """The most epochs; 0 leaves the experts untrained, as a control."""
+    patience: Count = 20
+    """Pre-training stops after this many epochs without a lower loss."""
+    learning_rate: Positive = 1e-3
+    """Of Adam."""
+    max_nodes: Count = 50_000
+    """A larger source is refused: edge reconstruction compares every pair of nodes."""
+
+    @model_validator(mode="after")
+    def _check_heads(self) -> Self:
+        if self.hidden_dim % self.heads:
+            raise ValueError(f"hidden_dim {self.hidden_dim} is no multiple of heads {self.heads}.")
+        return self
+
+
+@storable("settings.routing")
+class RoutingSettings(Block):
+    """How CHoE mixes its experts on a target graph."""
+
+    temperature: Positive = 1.0
+    """`τ` of the expert score."""
+    balance: Weight = 1.0
+    """`λ_balance`; 0 turns load balancing off."""
+
+
+@storable("settings.choe")
+class ChoeSettings(Block):
+    """CHoE's few-shot trials."""
+
+    shots: Count = 5
+    """Labelled nodes per class."""
+    trials: Count = 100
+    """Independent draws of the shots."""
+    initialisation: Literal["prototypes", "zeros"] = "prototypes"
+    """Whether the classifier starts from the class means of the shots."""
+    epochs: Natural = 500
+    """The most epochs."""
+    patience: Count = 20
+    """A trial stops after this many epochs without a lower loss on its shots."""
+    learning_rate: Positive = 1e-3
+    """Of Adam."""
+
+
+@storable("settings")
+class Settings(Block):
+    """All the settings of a run."""
+
+    preset: str = "default"
+    """`default`, or `paper` for the published equations and settings."""
+    seed: Seed = 1
+    """Seeds weights, dropout, masks and the draws of shots."""
+    split: SplitSettings = SplitSettings()
+    metapaths: MetaPathSettings = MetaPathSettings()
+    channels: ChannelSettings = ChannelSettings()
+    embeddings: EmbeddingSettings = EmbeddingSettings()
+    hope: HopeSettings = HopeSettings()
+    views: ViewSettings = ViewSettings()
+    alignment: AlignmentSettings = AlignmentSettings()
+    pretraining: PretrainingSettings = PretrainingSettings()
+    routing: RoutingSettings = RoutingSettings()
+    choe: ChoeSettings = ChoeSettings()
+
+
+def flatten(values: Any, prefix: str = "") -> dict[str, Any]:
+    """Turn nested settings into one dictionary with dotted keys and JSON values."""
+    if isinstance(values, BaseModel):
+        values = values.model_dump(mode="json")
+    if not isinstance(values, dict):
+        return {prefix: values}
+    flat: dict[str, Any] = {}
+    for key, value in values.items():
+        flat |= flatten(value, f"{prefix}.{key}" if prefix else str(key))
+    return flat

@@ -82,7 +82,16 @@ class Graph:
 
     def rows(self, node_type: str, ids: Iterable[object]) -> np.ndarray:
         """Return the row of each id, and refuse ids that the graph lacks."""
-        return find_rows(self.ids_of(node_type), ids, node_type)
+        known = self.ids_of(node_type)
+        wanted = pd.Index(ids if pd.api.types.is_list_like(ids) else [ids], tupleize_cols=False)
+        rows = known.get_indexer(wanted)
+        if (rows < 0).any():
+            raise InputError(
+                f"The graph has no {node_type!r} with the id "
+                f"{preview(map(repr, wanted[rows < 0].unique()))}. "
+                f"Its ids look like {', '.join(map(repr, known[:2]))}."
+            )
+        return rows
 
     def summary(self) -> pd.DataFrame:
         """Count the nodes and attributes of each type and the edges of each relation."""
@@ -95,19 +104,6 @@ class Graph:
         nodes = ", ".join(f"{name}: {len(ids):,}" for name, ids in self.ids.items())
         edges = ", ".join(f"{name}: {matrix.nnz:,}" for name, matrix in self.edges.items())
         return f"Graph(nodes: {{{nodes}}}, edges: {{{edges}}})"
-
-
-def find_rows(known: pd.Index, ids: Iterable[object], node_type: str) -> np.ndarray:
-    """Return the position of each id among ``known``, and refuse ids that are not there."""
-    wanted = pd.Index(ids if pd.api.types.is_list_like(ids) else [ids], tupleize_cols=False)
-    rows = known.get_indexer(wanted)
-    if (rows < 0).any():
-        raise InputError(
-            f"The graph has no {node_type!r} with the id "
-            f"{preview(map(repr, wanted[rows < 0].unique()))}. "
-            f"Its ids look like {', '.join(map(repr, known[:2]))}."
-        )
-    return rows
 
 
 def adjacency(

@@ -35,9 +35,13 @@ class PromptFusion(nn.Module):
         fused = (self.view_weights()[:, None, :, None] * views).sum(2)
         return torch.baddbmm(self.bias, fused, self.weight)
 
-    def contributions(self, views: Tensor, trial: int) -> Tensor:
-        """Each view's term of one trial's logits, which are their sum plus the bias.
+    def terms(self, views: Tensor, trial: int) -> Tensor:
+        """What each view adds to one trial's logits.
 
         ``[nodes, views, dim] -> [nodes, views, classes]``.
         """
         return self.view_weights()[trial, :, None] * (views @ self.weight[trial])
+
+    def logits(self, views: Tensor, trial: int) -> Tensor:
+        """Equation 21 for one trial, ``[nodes, views, dim] -> [nodes, classes]``."""
+        return self.terms(views, trial).sum(1) + self.bias[trial]

@@ -1,0 +1,82 @@
+"""Few-shot trials: a handful of labelled nodes per class, drawn many times."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from hetero_experts.data.graph import Graph
+from hetero_experts.data.targets import encode_labels, encode_training
+from hetero_experts.data.tasks import NodeTask, TaskKind, draw_lots
+from hetero_experts.errors import InputError, preview
+from hetero_experts.progress import notify
+from hetero_experts.storage import storable
+
+
+@storable("shots")
+@dataclass(frozen=True, eq=False)
+class Shots:
+    """The labels that each trial may learn from, and no others.
+
+    Attributes:
+        classes: The classes that take part.
+        rows: Each trial's labelled nodes, ``[trials, shots]``.
+        codes: Their classes, as positions in ``classes``, ``[trials, shots]``.
+        notes: Which classes were left out.
+    """
+
+    classes: pd.Index
+    rows: np.ndarray
+    codes: np.ndarray
+    notes: tuple[str, ...] = ()
+
+    def summary(self) -> pd.DataFrame:
+        return pd.DataFrame({"class": self.classes, "shots": np.bincount(self.codes[0])})
+
+
+def few_shot_obstacle(kind: TaskKind) -> str | None:
+    """Why CHoE cannot take on a task of this kind, if it cannot."""
+    if kind == "single-label":
+        return None
+    return f"CHoE needs one class per labelled node, and this task is {kind}."
+
+
+def given_shots(graph: Graph, node_type: str, labels: pd.Series) -> Shots:
+    """One trial that learns from all of ``labels``."""
+    targets, _ = encode_training(graph, node_type, labels, labels.iloc[:0])
+    if targets.multilabel:
+        raise InputError(few_shot_obstacle("multi-label"))
+    return Shots(targets.classes, targets.rows[None], targets.indicators.argmax(1)[None])
+
+
+def draw_shots(graph: Graph, task: NodeTask, shots: int, trials: int, seed: int) -> Shots:
+    """Draw ``shots`` nodes of each class for each trial, leaving at least one to test on.
+
+    A trial's draw depends neither on row order nor on the number of trials.
+    """
+    if obstacle := few_shot_obstacle(task.kind):
+        raise InputError(obstacle)
+    ids = graph.ids_of(task.node_type)
+    targets = encode_labels(graph, task.node_type, task.labels)
+    sizes = pd.Series(targets.indicators.sum(0), targets.classes)
+    large, small = sizes.index[sizes > shots], sizes[sizes <= shots]
+    if len(large) < 2:
+        raise InputError(
+            f"CHoE needs two classes with more than choe.shots={shots} labelled nodes, and the "
+            f"largest have {preview(sizes.nlargest(2))}. Lower choe.shots."
+        )
+    notes: tuple[str, ...] = ()
+    if len(small):
+        listed = preview((f"{name} ({size})" for name, size in small.items()), 10)
+        notes = (f"CHoE leaves out the classes with no more nodes than shots: {listed}.",)
+        notify(notes[0])
+
+    order = np.argsort(draw_lots(ids[targets.rows], seed))
+    members = [targets.rows[order][mask] for mask in targets.indicators[order].T[sizes > shots]]
+    generators = [np.random.default_rng([seed, trial]) for trial in range(trials)]
+    rows = [
+        np.concatenate([generator.choice(nodes, shots, replace=False) for nodes in members])
+        for generator in generators
+    ]
+    codes = np.tile(np.arange(len(large)).repeat(shots), (trials, 1))
+    return Shots(large, np.array(rows), codes, notes)

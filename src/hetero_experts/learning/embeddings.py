@@ -1,0 +1,138 @@
+"""Node features by truncated SVD, of a type's attributes or of its incidence matrix.
+
+An encoder is fitted once and then applies to any graph with the same schema. It knows neighbours
+by id, so row order does not matter, and a new node gets features from the neighbours it knows.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.utils.extmath import randomized_svd
+
+from hetero_experts.config import AlignmentSettings, EmbeddingSettings
+from hetero_experts.data.channels import ChannelPlan
+from hetero_experts.data.graph import Graph
+from hetero_experts.data.metapaths import Step, steps_from
+from hetero_experts.errors import InputError
+from hetero_experts.learning.attributes import AttributeEncoder, inverse_frequencies, tf_idf
+from hetero_experts.progress import progress
+from hetero_experts.storage import storable
+
+_POWER_ITERATIONS = 3
+_NEGLIGIBLE = 1e-4
+
+
+@storable("node_encoder")
+@dataclass(frozen=True, eq=False)
+class NodeEncoder:
+    """Gives the nodes of one type their features.
+
+    Attributes:
+        node_type: The type.
+        attributes: Encodes its attributes, if it has any that vary.
+        neighbours: For each step, the ids behind the columns of the incidence matrix.
+        rarity: The inverse document frequency of each of those columns.
+        basis: Maps the encoded attributes and incidences to features, ``[columns, dim]``.
+    """
+
+    node_type: str
+    attributes: AttributeEncoder | None
+    neighbours: dict[Step, pd.Index]
+    rarity: np.ndarray
+    basis: np.ndarray
+
+    @classmethod
+    def fit(cls, graph: Graph, node_type: str, dim: int, *, structure: bool) -> "NodeEncoder":
+        """Find at most ``dim`` components. A type without attributes always uses its structure."""
+        attributes, blocks = None, []
+        if node_type in graph.attributes:
+            encoder = AttributeEncoder.fit(graph.attributes[node_type])
+            encoded = encoder.blocks(graph.attributes[node_type])
+            if any(map(_varies, encoded)):
+                attributes, blocks = encoder, encoded
+
+        steps = steps_from(graph, node_type) if structure or attributes is None else []
+        neighbours = {step: graph.ids[step.end] for step in steps}
+        incidence = _incidence(graph, node_type, neighbours)
+        rarity = inverse_frequencies(incidence)
+        blocks.append(tf_idf(incidence, rarity))
+        return cls(node_type, attributes, neighbours, rarity, _basis(blocks, dim))
+
+    def encode(self, graph: Graph) -> np.ndarray:
+        """Return the float32 ``[nodes, dim]`` features."""
+        blocks = []
+        if self.attributes is not None:
+            if self.node_type not in graph.attributes:
+                raise InputError(f"The attributes of {self.node_type!r} are missing.")
+            blocks = self.attributes.blocks(graph.attributes[self.node_type])
+        blocks.append(tf_idf(_incidence(graph, self.node_type, self.neighbours), self.rarity))
+        return sparse.hstack(blocks, format="csr") @ self.basis
+
+    def summary(self) -> pd.DataFrame:
+        origins = ["attributes"] * (self.attributes is not None)
+        origins += dict.fromkeys(f"{step.end} neighbours" for step in self.neighbours)
+        row = self.node_type, ", ".join(origins), *self.basis.shape
+        return pd.DataFrame([row], columns=["type", "made from", "columns", "features"])
+
+
+def fit_embeddings(
+    graph: Graph, plan: ChannelPlan, settings: EmbeddingSettings
+) -> dict[str, NodeEncoder]:
+    """Fit an encoder for every type at which one of the plan's feature paths ends."""
+    node_types = list(dict.fromkeys(path.end for path in plan.feature_paths))
+    encoders = {}
+    with progress("Fitting embeddings", len(node_types)) as advance:
+        for name in node_types:
+            encoders[name] = NodeEncoder.fit(graph, name, settings.embedding_dim, structure=False)
+            advance(name)
+    return encoders
+
+
+def embed_nodes(graph: Graph, encoders: Mapping[str, NodeEncoder]) -> dict[str, np.ndarray]:
+    """Return each type's features."""
+    return {name: encoder.encode(graph) for name, encoder in encoders.items()}
+
+
+def fit_alignment(graph: Graph, node_type: str, settings: AlignmentSettings) -> NodeEncoder:
+    """Fit CHoE's SVD, padded with zeros where a graph has too few components to fill its width."""
+    structure = settings.structure == "always"
+    encoder = NodeEncoder.fit(graph, node_type, settings.feature_dim, structure=structure)
+    padding = settings.feature_dim - encoder.basis.shape[1]
+    return replace(encoder, basis=np.pad(encoder.basis, [(0, 0), (0, padding)]))
+
+
+def _varies(block: sparse.csr_array) -> bool:
+    return bool(block.nnz) and bool((block.max(axis=0) - block.min(axis=0)).count_nonzero())
+
+
+def _incidence(graph: Graph, node_type: str, neighbours: dict[Step, pd.Index]) -> sparse.csr_array:
+    """The links from each node to the known neighbours, in the order in which they are known."""
+    blocks = [sparse.csr_array((len(graph.ids_of(node_type)), 0), dtype=np.float32)]
+    for step, known in neighbours.items():
+        links = step.matrix(graph).tocoo()
+        columns = known.get_indexer(graph.ids[step.end])[links.col]
+        kept = columns >= 0
+        cells = links.data[kept], (links.row[kept], columns[kept])
+        blocks.append(sparse.csr_array(cells, shape=(links.shape[0], len(known))))
+    return sparse.hstack(blocks, format="csr")
+
+
+def _basis(blocks: list[sparse.csr_array], dim: int) -> np.ndarray:
+    """The leading right singular vectors, with each block given the same total weight.
+
+    They are scaled so that the features have a mean square of 1.
+    """
+    norms = [np.linalg.norm(block.data) or 1.0 for block in blocks]
+    weights = np.repeat(np.reciprocal(norms), [block.shape[1] for block in blocks])
+    matrix = sparse.hstack([b / n for b, n in zip(blocks, norms, strict=True)], format="csr")
+    if not matrix.count_nonzero():
+        return np.zeros((matrix.shape[1], 1), dtype=np.float32)
+    _, values, vectors = randomized_svd(
+        matrix.astype(np.float32), min(dim, *matrix.shape), n_iter=_POWER_ITERATIONS, random_state=0
+    )
+    kept = values > _NEGLIGIBLE * values[0]
+    scale = np.sqrt(matrix.shape[0] * kept.sum() / np.square(values[kept]).sum())
+    return np.ascontiguousarray(scale * weights[:, None] * vectors[kept].T, dtype=np.float32)

@@ -1,0 +1,78 @@
+"""The one training loop, with early stopping, and the bridge between modules and stored arrays."""
+
+import math
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import nn
+
+from hetero_experts.errors import InputError
+from hetero_experts.progress import progress
+
+Weights = dict[str, np.ndarray]
+
+_RANDOMNESS = threading.RLock()
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seed torch for one block, without disturbing the caller's generator or another thread's."""
+    with _RANDOMNESS, torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield
+
+
+def train(
+    model: nn.Module,
+    run_epoch: Callable[[], dict[str, float]],
+    *,
+    monitor: str,
+    epochs: int,
+    patience: int,
+    title: str,
+) -> pd.DataFrame:
+    """Run epochs until ``monitor`` stops falling, and leave ``model`` as it was at its lowest.
+
+    Args:
+        model: The module whose best state is kept.
+        run_epoch: Trains for one epoch and returns its measurements.
+        monitor: The measurement that is to fall.
+        epochs: The most epochs.
+        patience: How many epochs may pass without a new lowest value.
+        title: Shown beside the progress bar.
+
+    Returns:
+        The measurements, indexed by epoch from 1.
+    """
+    history: list[dict[str, float]] = []
+    best, best_epoch, best_weights = math.inf, 0, weights_of(model)
+    with progress(title, epochs) as advance:
+        for epoch in range(1, epochs + 1):
+            history.append(run_epoch())
+            if not all(map(math.isfinite, history[-1].values())):
+                raise InputError(
+                    f"{title} diverged: the loss of epoch {epoch} is not finite. "
+                    "Lower the learning rate."
+                )
+            value = history[-1][monitor]
+            advance(f"{monitor.replace('_', ' ')} {value:.4f}")
+            if value < best:
+                best, best_epoch, best_weights = value, epoch, weights_of(model)
+            elif epoch - best_epoch >= patience:
+                break
+    load_weights(model, best_weights)
+    return pd.DataFrame(history, index=pd.RangeIndex(1, len(history) + 1, name="epoch"))
+
+
+def weights_of(model: nn.Module) -> Weights:
+    """Copy a module's parameters and buffers into arrays."""
+    return {name: tensor.cpu().numpy().copy() for name, tensor in model.state_dict().items()}
+
+
+def load_weights(model: nn.Module, weights: Mapping[str, np.ndarray]) -> None:
+    """Copy arrays into a module's parameters and buffers."""
+    model.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})

@@ -1,0 +1,77 @@
+"""Passes a target graph's views through the frozen pool, once for all trials."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import torch
+from torch.nn import functional as F
+
+from hetero_experts.config import RoutingSettings
+from hetero_experts.errors import InputError
+from hetero_experts.learning.pretraining import Pool, Views, to_neighbourhoods
+from hetero_experts.nn.choe import routing
+from hetero_experts.storage import storable
+
+_COUNTER_EPOCHS = 500  # the paper's tuning budget
+
+
+@storable("router")
+@dataclass(frozen=True, eq=False)
+class Router:
+    """All that is learned from a target graph without labels.
+
+    Attributes:
+        views: The target's meta-paths.
+        experts: The source's meta-paths.
+        weights: Equation 17's ``α``, as ``[views, layers, experts]``.
+        summaries: Equation 19's mean of each routed view, ``[views, dim]``.
+    """
+
+    views: tuple[str, ...]
+    experts: tuple[str, ...]
+    weights: np.ndarray
+    summaries: np.ndarray
+
+    def route(self, pool: Pool, views: Views, features: np.ndarray) -> np.ndarray:
+        """Return the centred views of any graph with the same schema, ``[nodes, views, dim]``."""
+        graphs, x = to_neighbourhoods(views), torch.from_numpy(features)
+        return self.centre(routing.route(pool.experts, graphs, x, torch.from_numpy(self.weights)))
+
+    def centre(self, routed: torch.Tensor) -> np.ndarray:
+        """Subtract each view's mean, which otherwise swamps the differences between nodes.
+
+        Rows then get unit length, unless they are so short that they are only rounding error.
+        """
+        summaries = torch.from_numpy(self.summaries)
+        shortest = max(1e-3 * summaries.norm(dim=1).max().item(), 1e-12)
+        return F.normalize(routed - summaries, dim=-1, eps=shortest).numpy()
+
+    def summary(self) -> pd.DataFrame:
+        layers = range(1, self.weights.shape[1] + 1)
+        index = pd.MultiIndex.from_product([self.views, layers], names=["view", "layer"])
+        weights = self.weights.reshape(len(index), -1)
+        return pd.DataFrame(weights, index, list(self.experts)).reset_index()
+
+
+def fit_router(
+    pool: Pool, views: Views, features: np.ndarray, settings: RoutingSettings
+) -> tuple[Router, np.ndarray]:
+    """Settle the routing weights on a target graph, and return its centred views as well."""
+    if features.shape[1] != pool.feature_dim:
+        raise InputError(
+            f"The pool takes features of width {pool.feature_dim}, not {features.shape[1]}. "
+            "Use the alignment.feature_dim that it was pre-trained with."
+        )
+    graphs, x = to_neighbourhoods(views), torch.from_numpy(features)
+    weights = routing.fit_routing(
+        pool.experts,
+        graphs,
+        x,
+        temperature=settings.temperature,
+        balance=settings.balance,
+        epochs=_COUNTER_EPOCHS,
+    )
+    routed = routing.route(pool.experts, graphs, x, weights)
+    router = Router(tuple(views), pool.names, weights.numpy(), routed.mean(0).numpy())
+    return router, router.centre(routed)

@@ -1,0 +1,111 @@
+"""Tunes the prompts and classifiers of all few-shot trials in one batch (equation 22)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from hetero_experts.config import ChoeSettings
+from hetero_experts.data.shots import Shots
+from hetero_experts.errors import InputError
+from hetero_experts.learning.loop import Weights, load_weights, weights_of
+from hetero_experts.learning.routing import Router
+from hetero_experts.nn.choe.prompts import PromptFusion
+from hetero_experts.progress import progress
+from hetero_experts.storage import storable
+
+_PROTOTYPE_SHARPNESS = 10.0
+_LEAST_IMPROVEMENT = 1e-4
+
+
+@storable("prompts")
+@dataclass(frozen=True, eq=False)
+class Prompts:
+    """The tuned prompts and classifier of every trial.
+
+    Attributes:
+        views: The target's meta-paths.
+        classes: What the classifiers' outputs stand for.
+        weights: The state of a :class:`PromptFusion`.
+        history: Each epoch's loss on the shots, averaged over the trials.
+    """
+
+    views: tuple[str, ...]
+    classes: pd.Index
+    weights: Weights
+    history: pd.DataFrame
+
+    @cached_property
+    def fusion(self) -> PromptFusion:
+        summaries = torch.tensor(self.weights["summaries"])
+        fusion = PromptFusion(summaries, len(self.weights["prompts"]), len(self.classes))
+        load_weights(fusion, self.weights)
+        return fusion.requires_grad_(False)
+
+    def probabilities(self, routed: np.ndarray, trial: int = 0) -> np.ndarray:
+        """One trial's ``[nodes, classes]``, from routed ``[nodes, views, dim]``."""
+        return self.fusion.logits(torch.from_numpy(routed), trial).softmax(1).numpy()
+
+    def contributions(self, routed: np.ndarray) -> pd.DataFrame:
+        """Each view's part in the first trial's logit of a node's class, less the mean logit."""
+        views = torch.from_numpy(routed)
+        terms = self.fusion.terms(views, 0)
+        likeliest = self.fusion.logits(views, 0).argmax(1)
+        own = terms[torch.arange(len(views)), :, likeliest]
+        return pd.DataFrame((own - terms.mean(-1)).numpy(), columns=list(self.views))
+
+    def summary(self) -> pd.DataFrame:
+        """Each view's weight ``β``, over the trials."""
+        weights = self.fusion.view_weights().numpy()
+        return pd.DataFrame({"view": self.views, "weight": weights.mean(0), "std": weights.std(0)})
+
+
+def tune_prompts(router: Router, routed: np.ndarray, shots: Shots, settings: ChoeSettings) -> Prompts:
+    """Fit every trial to its own shots.
+
+    Trials share no parameter, Adam works value by value and each trial stops by itself, so a
+    trial ends as it would alone.
+    """
+    views, codes = torch.from_numpy(routed[shots.rows]), torch.from_numpy(shots.codes)
+    fusion = PromptFusion(torch.tensor(router.summaries), len(views), len(shots.classes))
+    if settings.initialisation == "prototypes":
+        _start_from_prototypes(fusion, views, codes)
+    optimiser = torch.optim.Adam(fusion.parameters(), settings.learning_rate, fused=True)
+    best = [parameter.detach().clone() for parameter in fusion.parameters()]
+    lowest, waited = torch.full((len(views),), torch.inf), torch.zeros(len(views))
+    history = []
+
+    with progress("Tuning prompts", settings.epochs) as advance:
+        for _ in range(settings.epochs):
+            losses = F.cross_entropy(fusion(views).mT, codes, reduction="none").mean(1)
+            if not losses.isfinite().all():
+                raise InputError("Prompt tuning diverged. Lower choe.learning_rate.")
+            improved = (losses < lowest - _LEAST_IMPROVEMENT) & (waited < settings.patience)
+            lowest = torch.where(improved, losses.detach(), lowest)
+            waited = torch.where(improved, 0, waited + 1)
+            for kept, parameter in zip(best, fusion.parameters(), strict=True):
+                torch.where(improved[:, None, None], parameter.detach(), kept, out=kept)
+            history.append(lowest.mean().item())
+            advance(f"loss {history[-1]:.4f}")
+            if (waited >= settings.patience).all():
+                break
+            optimiser.zero_grad()
+            losses.sum().backward()
+            optimiser.step()
+
+    for kept, parameter in zip(best, fusion.parameters(), strict=True):
+        parameter.detach().copy_(kept)
+    epochs = pd.RangeIndex(1, len(history) + 1, name="epoch")
+    curves = pd.DataFrame({"loss": history}, index=epochs)
+    return Prompts(router.views, shots.classes, weights_of(fusion), curves)
+
+
+@torch.no_grad()
+def _start_from_prototypes(fusion: PromptFusion, views: Tensor, codes: Tensor) -> None:
+    """Make each classifier score a node by its cosine with the class means of the shots."""
+    members = F.one_hot(codes, fusion.weight.shape[-1]).to(views.dtype)
+    fusion.weight.copy_(_PROTOTYPE_SHARPNESS * F.normalize(views.mean(2).mT @ members, dim=1))

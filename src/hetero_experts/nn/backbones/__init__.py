@@ -1,0 +1,5 @@
+"""Backbones turn a batch of nodes into ``[batch, views, dim]``, which any head takes."""
+
+from hetero_experts.nn.backbones.sehgnn import SeHGNN
+
+__all__ = ["SeHGNN"]

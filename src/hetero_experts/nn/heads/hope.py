@@ -1,0 +1,132 @@
+"""HOPE: Heterogeneous-aware Orthogonal Prototype Experts (equations 1 to 10)."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from hetero_experts.nn.heads.base import Head
+from hetero_experts.nn.heads.plain import dense_block
+
+# Below a frozen cut-off the gate fades out over this much cosine. With a bare step, rounding
+# would decide whether a node on the cut-off reaches the expert.
+_RAMP = 1e-3
+_MOMENTUM = 0.1
+
+
+class HopeHead(Head):
+    """A shared expert over all views, plus one sparsely used expert for each view.
+
+    While training, each expert picks its nodes from the batch (equation 5). In ``eval()`` mode
+    it takes the nodes whose score reaches its cut-off, so that no prediction depends on its batch
+    mates. The cut-offs follow the training batches, as BatchNorm's statistics do;
+    :meth:`freeze_routing` sets them exactly. Add :meth:`penalty` to the task's loss.
+
+    Args:
+        num_views: ``M``, the number of views and of dynamic experts.
+        dim: ``d``, the width of a view.
+        out_dim: The number of logits.
+        threshold: ``δ``, the score above which a node qualifies for an expert.
+        min_load: ``K``, the fewest nodes an expert takes, as a multiple of ``batch / M``.
+        max_load: ``C``, the most nodes an expert takes, likewise.
+        orthogonality: ``λ``, the weight of the orthogonality loss.
+        dropout: Applied inside both pathways.
+    """
+
+    routes = True
+    cutoffs: Tensor
+    batches_seen: Tensor
+
+    def __init__(
+        self,
+        num_views: int,
+        dim: int,
+        out_dim: int,
+        *,
+        threshold: float = 0.6,
+        min_load: float = 0.5,
+        max_load: float = 3.0,
+        orthogonality: float = 0.5,
+        dropout: float = 0.5,
+    ) -> None:
+        super().__init__()
+        self.threshold, self.min_load, self.max_load = threshold, min_load, max_load
+        self.orthogonality = orthogonality
+        self.shared = dense_block(num_views * dim, dim, dropout)
+        self.experts = nn.ModuleList(
+            nn.Sequential(nn.LayerNorm(dim), *dense_block(dim, dim, dropout))
+            for _ in range(num_views)
+        )
+        self.prototypes = nn.Parameter(nn.init.xavier_uniform_(torch.empty(num_views, dim)))
+        self.log_temperature = nn.Parameter(torch.zeros(()))
+        self.fusion = nn.Linear(2 * dim, out_dim)
+        self.register_buffer("cutoffs", torch.full((num_views,), threshold))
+        self.register_buffer("batches_seen", torch.zeros((), dtype=torch.long))
+
+    def forward(self, views: Tensor) -> Tensor:
+        """``[batch, views, dim] -> [batch, out_dim]``: equations 2, 3, 7 and 8."""
+        shared = self.shared(views.flatten(1))
+        dynamic = self._dynamic(views, self.gates(views))
+        return self.fusion(torch.cat([shared, dynamic], dim=1))
+
+    def scores(self, views: Tensor) -> Tensor:
+        """Equation 4: each view's cosine with its prototype, ``[batch, views]``."""
+        dots = (views * F.normalize(self.prototypes)).sum(-1)
+        return dots / views.norm(dim=-1).clamp(min=1e-12)
+
+    def gates(self, views: Tensor) -> Tensor:
+        """Equation 6: ``[batch, views]``, zero wherever a node does not reach an expert."""
+        scores = self.scores(views)
+        if self.training and len(views):
+            selected, cutoffs = self.select(scores.detach())
+            self.batches_seen += 1
+            self.cutoffs.lerp_(cutoffs.to(self.cutoffs), self._momentum())
+        else:
+            selected = ((scores.detach() - self.cutoffs) / _RAMP + 1).clamp(0, 1)
+        return torch.sigmoid(scores / self.log_temperature.exp()) * selected
+
+    def select(self, scores: Tensor) -> tuple[Tensor, Tensor]:
+        """Equation 5: the ``[batch, views]`` mask, and the ``[views]`` cut-offs that it implies.
+
+        Quality, stability and capacity each keep a prefix of an expert's nodes in order of
+        score, so together they only decide how long the prefix is.
+        """
+        batch, num_views = scores.shape
+        fewest = min(batch, max(1, math.floor(self.min_load * batch / num_views)))
+        most = min(batch, max(fewest, math.floor(self.max_load * batch / num_views)))
+        qualified = (scores > self.threshold).sum(0)
+        taken = qualified.clamp(fewest, most)
+        ranked, order = scores.sort(dim=0, descending=True, stable=True)
+        prefix = torch.arange(batch, device=scores.device)[:, None] < taken
+        selected = torch.zeros_like(prefix).scatter(0, order, prefix)
+        last_taken = ranked.gather(0, taken[None] - 1)[0]
+        return selected, torch.where(taken == qualified, self.threshold, last_taken)
+
+    def orthogonality_loss(self) -> Tensor:
+        """Equation 9: the sum of squared cosines between different prototypes."""
+        unit = F.normalize(self.prototypes)
+        return 2 * (unit @ unit.T).triu(diagonal=1).square().sum()
+
+    def penalty(self) -> Tensor:
+        """Equation 10's second term."""
+        return self.orthogonality * self.orthogonality_loss()
+
+    @torch.no_grad()
+    def freeze_routing(self, views: Tensor) -> None:
+        """Set the cut-offs to those that equation 5 gives on ``views`` as one batch."""
+        self.cutoffs.copy_(self.select(self.scores(views))[1])
+
+    def _momentum(self) -> Tensor:
+        return (1 / self.batches_seen).clamp(min=_MOMENTUM).to(self.cutoffs)
+
+    def _dynamic(self, views: Tensor, gates: Tensor) -> Tensor:
+        """Equation 7. Each expert computes only the rows routed to it."""
+        batch, num_views, dim = views.shape
+        routed = gates.T > 0
+        expert_of, node_of = routed.nonzero(as_tuple=True)
+        pairs = node_of * num_views + expert_of
+        inputs = views.flatten(0, 1).index_select(0, pairs).split(routed.sum(1).tolist())
+        outputs = torch.cat([run(rows) for run, rows in zip(self.experts, inputs, strict=True)])
+        weighted = gates.flatten().index_select(0, pairs)[:, None] * outputs
+        return weighted.new_zeros(batch, dim).index_add(0, node_of, weighted)

@@ -1,0 +1,1 @@
+"""Estimators, evaluation, reports and tracking: the product without Kedro."""

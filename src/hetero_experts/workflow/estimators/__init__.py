@@ -1,0 +1,7 @@
+"""The Python interface. Estimators call the same stage functions as the Kedro nodes."""
+
+from hetero_experts.workflow.estimators.base import load_model
+from hetero_experts.workflow.estimators.choe import ExpertPool, FewShotClassifier
+from hetero_experts.workflow.estimators.hope import NodeClassifier
+
+__all__ = ["ExpertPool", "FewShotClassifier", "NodeClassifier", "load_model"]

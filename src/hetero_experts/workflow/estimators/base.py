@@ -1,0 +1,143 @@
+"""What all estimators share: settings from keywords, saving, and answering by id."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from hetero_experts import storage
+from hetero_experts.config import Settings
+from hetero_experts.data.graph import Graph
+from hetero_experts.errors import InputError, lookup
+from hetero_experts.workflow.predictions import predicted_labels
+
+_FILE = "model.safetensors"
+
+
+class Fitted(Protocol):
+    """A storable result of ``fit``."""
+
+    @property
+    def settings(self) -> Settings: ...
+
+
+State = TypeVar("State", bound=Fitted)
+Prepared = TypeVar("Prepared")
+
+
+class Estimator(Generic[State]):
+    """Holds settings and, once fitted, a storable state."""
+
+    _kinds: ClassVar[dict[str, type["Estimator"]]] = {}
+    _kind: ClassVar[str]
+    _state: State | None = None
+    settings: Settings
+
+    def __init_subclass__(cls, kind: str | None = None) -> None:
+        super().__init_subclass__()
+        if kind:
+            cls._kind, cls._kinds[kind] = kind, cls
+
+    @property
+    def state(self) -> State:
+        """All that ``fit`` learned."""
+        if self._state is None:
+            raise InputError(f"This {type(self).__name__} is not fitted. Call fit first.")
+        return self._state
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Store the fitted model in a folder, from which :func:`load_model` reads it."""
+        storage.save({"kind": self._kind, "state": self.state}, Path(folder) / _FILE)
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        """Return the fitted estimator that has this state."""
+        estimator = cls.__new__(cls)
+        estimator.settings, estimator._state = state.settings, state
+        return estimator
+
+
+def load_model(folder: str | PathLike[str]) -> Any:
+    """Read the estimator that ``save`` stored in a folder."""
+    stored = storage.load(Path(folder) / _FILE)
+    return lookup(Estimator._kinds, stored["kind"], "kind of model").from_state(stored["state"])
+
+
+def nest(keywords: Mapping[str, Any], *places: str) -> dict[str, Any]:
+    """Sort keyword arguments into their groups of settings.
+
+    Args:
+        keywords: Settings under their last names, such as ``epochs``.
+        places: The groups that they may belong to, or single settings as ``group.name``.
+    """
+    groups = {}
+    for place in places:
+        group, _, only = place.partition(".")
+        names = [only] if only else type(getattr(Settings(), group)).model_fields
+        groups |= dict.fromkeys(names, group)
+    nested: dict[str, Any] = {}
+    for name, value in keywords.items():
+        nested.setdefault(lookup(groups, name, "setting"), {})[name] = value
+    return nested
+
+
+class NodePredictor(Estimator[State], ABC, Generic[State, Prepared]):
+    """Answers for nodes by id, on the graph it was fitted on or any with the same schema.
+
+    An answer depends on the graph alone: not on which other ids are asked for, nor on row order.
+    """
+
+    _last: tuple[str, Prepared] | None = None
+
+    @property
+    @abstractmethod
+    def node_type(self) -> str:
+        """The type whose nodes are classified."""
+
+    @property
+    @abstractmethod
+    def classes(self) -> pd.Index:
+        """The classes, in the order of :meth:`predict_proba`'s columns."""
+
+    @property
+    def multilabel(self) -> bool:
+        """Whether a node can have several classes."""
+        return False
+
+    def predict(self, graph: Graph, ids: Iterable[object] | None = None) -> pd.Series:
+        """Return each node's class, or its list of classes. ``ids=None`` means all nodes."""
+        return predicted_labels(self.predict_proba(graph, ids), self.multilabel)
+
+    def predict_proba(self, graph: Graph, ids: Iterable[object] | None = None) -> pd.DataFrame:
+        """Return probabilities, ids by classes."""
+        prepared, rows, index = self._look_up(graph, ids)
+        return pd.DataFrame(self._probabilities(prepared, rows), index, self.classes)
+
+    def explain(self, graph: Graph, ids: Iterable[object] | None = None) -> pd.DataFrame:
+        """Return how much each meta-path speaks for a node's likeliest class, ids by meta-paths."""
+        prepared, rows, index = self._look_up(graph, ids)
+        return self._contributions(prepared, rows).set_axis(index)
+
+    @abstractmethod
+    def _prepare(self, graph: Graph) -> Prepared:
+        """Do the work that does not depend on which nodes are asked for."""
+
+    @abstractmethod
+    def _probabilities(self, prepared: Prepared, rows: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def _contributions(self, prepared: Prepared, rows: np.ndarray) -> pd.DataFrame: ...
+
+    def _look_up(
+        self, graph: Graph, ids: Iterable[object] | None
+    ) -> tuple[Prepared, np.ndarray, pd.Index]:
+        known = graph.ids_of(self.node_type)
+        rows = np.arange(len(known)) if ids is None else graph.rows(self.node_type, ids)
+        last = self._last
+        if last is None or last[0] != graph.fingerprint:
+            last = self._last = graph.fingerprint, self._prepare(graph)
+        return last[1], rows, known[rows].rename("id")

@@ -1,0 +1,130 @@
+"""Few-shot node classification with an expert pool from another graph."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from hetero_experts.config import Settings
+from hetero_experts.data.graph import Graph
+from hetero_experts.data.shots import given_shots
+from hetero_experts.data.targets import clean_labels
+from hetero_experts.data.views import ViewPlan, build_views, plan_views
+from hetero_experts.errors import InputError
+from hetero_experts.learning.embeddings import NodeEncoder, fit_alignment
+from hetero_experts.learning.pretraining import Pool, pretrain
+from hetero_experts.learning.routing import Router, fit_router
+from hetero_experts.learning.tuning import Prompts, tune_prompts
+from hetero_experts.storage import storable
+from hetero_experts.workflow.estimators.base import Estimator, NodePredictor, nest
+from hetero_experts.workflow.presets import resolve_settings
+
+_TUNING = ("choe.initialisation", "choe.epochs", "choe.patience", "choe.learning_rate")
+
+
+@storable("expert_pool")
+@dataclass(frozen=True, eq=False)
+class PoolState:
+    """A fitted :class:`ExpertPool`."""
+
+    settings: Settings
+    pool: Pool
+
+
+@storable("few_shot_classifier")
+@dataclass(frozen=True, eq=False)
+class FewShotState:
+    """A fitted :class:`FewShotClassifier`."""
+
+    settings: Settings
+    source: PoolState
+    plan: ViewPlan
+    encoder: NodeEncoder
+    router: Router
+    prompts: Prompts
+
+
+class ExpertPool(Estimator[PoolState], kind="expert_pool"):
+    """CHoE's experts, pre-trained without labels and usable on a graph of any schema.
+
+    Args:
+        preset: ``default`` or ``paper``.
+        seed: Seeds the weights and masks.
+        **settings: Any setting of the groups ``pretraining``, ``alignment`` and ``views``, such
+            as ``epochs``, ``feature_dim``, ``hidden_dim`` or ``heads``.
+    """
+
+    def __init__(self, preset: str | None = None, seed: int | None = None, **settings: Any) -> None:
+        nested = nest(settings, "pretraining", "alignment", "views")
+        self.settings = resolve_settings({"preset": preset, "seed": seed}, nested)
+
+    def fit(self, graph: Graph, node_type: str) -> Self:
+        """Pre-train one expert on each meta-path from ``node_type`` back to itself."""
+        settings = self.settings
+        views = build_views(graph, plan_views(graph, node_type, (), settings.views))
+        features = fit_alignment(graph, node_type, settings.alignment).encode(graph)
+        pool = pretrain(views, features, settings.pretraining, settings.seed)
+        self._state = PoolState(settings, pool)
+        return self
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """Each epoch's losses and semantic weights."""
+        return self.state.pool.history
+
+
+class FewShotClassifier(NodePredictor[FewShotState, np.ndarray], kind="few_shot_classifier"):
+    """Classifies nodes from a few labels per class, by tuning prompts over a frozen pool.
+
+    Args:
+        pool: A fitted pool. Its preset and its way of aligning features carry over.
+        seed: Recorded with the model. Routing and tuning draw nothing at random.
+        **settings: Any setting of the groups ``routing`` and ``views``; and ``initialisation``,
+            ``epochs``, ``patience`` and ``learning_rate`` of the tuning.
+    """
+
+    def __init__(self, pool: ExpertPool, seed: int | None = None, **settings: Any) -> None:
+        if not isinstance(pool, ExpertPool):
+            raise InputError(f"The pool must be an ExpertPool, not {type(pool).__name__}.")
+        nested = nest(settings, "routing", "views", *_TUNING)
+        self.pool = pool
+        self.settings = resolve_settings(pool.settings.model_dump(), {"seed": seed}, nested)
+
+    def fit(self, graph: Graph, node_type: str, labels: pd.Series) -> Self:
+        """Route the graph through the pool, and tune on all of ``labels``, from id to class."""
+        settings, source = self.settings, self.pool.state
+        shots = given_shots(graph, node_type, clean_labels(labels))
+        plan = plan_views(graph, node_type, (), settings.views)
+        encoder = fit_alignment(graph, node_type, settings.alignment)
+        views = build_views(graph, plan)
+        router, routed = fit_router(source.pool, views, encoder.encode(graph), settings.routing)
+        prompts = tune_prompts(router, routed, shots, settings.choe)
+        self._state = FewShotState(settings, source, plan, encoder, router, prompts)
+        self._last = graph.fingerprint, routed
+        return self
+
+    @classmethod
+    def from_state(cls, state: FewShotState) -> Self:
+        classifier = super().from_state(state)
+        classifier.pool = ExpertPool.from_state(state.source)
+        return classifier
+
+    @property
+    def node_type(self) -> str:
+        return self.state.encoder.node_type
+
+    @property
+    def classes(self) -> pd.Index:
+        return self.state.prompts.classes
+
+    def _prepare(self, graph: Graph) -> np.ndarray:
+        state = self.state
+        views = build_views(graph, state.plan)
+        return state.router.route(state.source.pool, views, state.encoder.encode(graph))
+
+    def _probabilities(self, prepared: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return self.state.prompts.probabilities(prepared[rows])
+
+    def _contributions(self, prepared: np.ndarray, rows: np.ndarray) -> pd.DataFrame:
+        return self.state.prompts.contributions(prepared[rows])

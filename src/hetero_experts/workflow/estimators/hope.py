@@ -1,0 +1,122 @@
+"""Supervised node classification with a backbone and a head."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from hetero_experts.config import Settings
+from hetero_experts.data.channels import ChannelPlan, plan_channels
+from hetero_experts.data.graph import Graph
+from hetero_experts.data.propagation import build_operators, propagate_features, propagate_labels
+from hetero_experts.data.targets import Targets, clean_labels, encode_labels, encode_training
+from hetero_experts.data.tasks import hold_out
+from hetero_experts.learning.embeddings import NodeEncoder, embed_nodes, fit_embeddings
+from hetero_experts.learning.supervised import Classifier, Inputs, train_classifier
+from hetero_experts.storage import storable
+from hetero_experts.workflow.estimators.base import NodePredictor, nest
+from hetero_experts.workflow.presets import resolve_settings
+
+
+@storable("node_classifier")
+@dataclass(frozen=True, eq=False)
+class HopeState:
+    """A fitted :class:`NodeClassifier`. ``labels`` are the training labels that it propagates."""
+
+    settings: Settings
+    plan: ChannelPlan
+    encoders: dict[str, NodeEncoder]
+    labels: pd.Series
+    classifier: Classifier
+
+
+class NodeClassifier(NodePredictor[HopeState, Inputs], kind="node_classifier"):
+    """Classifies nodes from many labels, with HOPE's head by default.
+
+    Args:
+        backbone: ``sehgnn``.
+        head: ``hope``, ``linear`` or ``mlp``.
+        preset: ``default`` or ``paper``.
+        seed: Seeds the weights, dropout and batches.
+        **settings: Any setting of the groups ``hope``, ``channels`` and ``embeddings``, such as
+            ``epochs=50``; and ``validation``, the share of the labels to hold out.
+    """
+
+    def __init__(
+        self,
+        backbone: str | None = None,
+        head: str | None = None,
+        preset: str | None = None,
+        seed: int | None = None,
+        **settings: Any,
+    ) -> None:
+        settings |= {"backbone": backbone, "head": head}
+        nested = nest(settings, "hope", "channels", "embeddings", "split.validation")
+        self.settings = resolve_settings({"preset": preset, "seed": seed}, nested)
+
+    def fit(
+        self, graph: Graph, node_type: str, labels: pd.Series, validation: pd.Series | None = None
+    ) -> Self:
+        """Learn from labelled nodes.
+
+        Args:
+            graph: The graph.
+            node_type: The type whose nodes are labelled.
+            labels: From id to class, or to a list of classes. Missing values are ignored.
+            validation: Other nodes' labels, which select the epoch. Without them, a share of
+                ``labels`` is held out.
+        """
+        settings, labels = self.settings, clean_labels(labels)
+        if validation is None:
+            labels, validation = hold_out(labels, settings.split.validation, settings.split.seed)
+        else:
+            validation = clean_labels(validation)
+        training, held_out = encode_training(graph, node_type, labels, validation)
+
+        plan = plan_channels(graph, node_type, (), settings.channels)
+        encoders = fit_embeddings(graph, plan, settings.embeddings)
+        inputs = _inputs(graph, plan, encoders, training)
+        classifier = train_classifier(inputs, training, held_out, settings.hope, settings.seed)
+        self._state = HopeState(settings, plan, encoders, labels, classifier)
+        self._last = graph.fingerprint, inputs
+        return self
+
+    @property
+    def node_type(self) -> str:
+        return self.state.plan.node_type
+
+    @property
+    def classes(self) -> pd.Index:
+        return self.state.classifier.classes
+
+    @property
+    def multilabel(self) -> bool:
+        return self.state.classifier.multilabel
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """Each epoch's losses and validation scores."""
+        return self.state.classifier.history
+
+    def _prepare(self, graph: Graph) -> Inputs:
+        state, ids = self.state, graph.ids_of(self.node_type)
+        present = state.labels[state.labels.index.isin(ids)]
+        training = encode_labels(graph, self.node_type, present, like=state.classifier)
+        return _inputs(graph, state.plan, state.encoders, training)
+
+    def _probabilities(self, prepared: Inputs, rows: np.ndarray) -> np.ndarray:
+        return self.state.classifier.probabilities(prepared, rows)
+
+    def _contributions(self, prepared: Inputs, rows: np.ndarray) -> pd.DataFrame:
+        return self.state.classifier.contributions(prepared, rows)
+
+
+def _inputs(
+    graph: Graph, plan: ChannelPlan, encoders: dict[str, NodeEncoder], training: Targets
+) -> Inputs:
+    operators = build_operators(graph, plan)
+    return Inputs(
+        propagate_features(plan, operators, embed_nodes(graph, encoders)),
+        propagate_labels(plan, operators, training),
+    )
