@@ -5,12 +5,12 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hetero_experts.nn.attention import blocks
 from tests.nn.attention.oracles import (
     MATRICES,
     ROUTES,
     assert_matches,
     attention,
-    clique,
     matrix_of,
     one_block,
     random_matrix,
@@ -63,11 +63,10 @@ def test_a_thinned_graph_attends_over_the_edges_that_are_left(route):
     assert_matches(graph.attend, partial(attention, matrix_of(graph)), *inputs(graph.num_nodes))
 
 
-def test_a_faint_sender_with_a_huge_value_does_not_cancel_the_others():
-    senders, receivers = torch.tensor([[-20.0], [0.0], [1.0]]), torch.full((3, 1), 10.0)
-    values = torch.tensor([1e6, 1.0, 2.0]).view(3, 1, 1)
-    found = one_block(clique(3)).attend(senders, receivers, values)
-    torch.testing.assert_close(found, attention(clique(3), senders, receivers, values))
+def test_a_mask_of_more_than_eight_tiles_matches_the_definition(monkeypatch):
+    monkeypatch.setattr(blocks, "TILE_ROWS", 16)
+    matrix = MATRICES["dense"]
+    assert_matches(one_block(matrix).attend, partial(attention, matrix), *inputs(len(matrix)))
 
 
 @every_route

@@ -5,6 +5,7 @@ of LeakyReLU are all that follow some position: the receiver's *cut*.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from functools import cached_property
 
 import torch
@@ -84,7 +85,6 @@ class Clique(Block):
     def split_sums(
         self, senders: Tensor, cuts: Tensor, below: Tensor, above: Tensor
     ) -> tuple[Tensor, Tensor]:
-        # Suffixes are summed from their own end: the total less a prefix could cancel.
         prefixes, suffixes = (F.pad(x, (1, 0)).cumsum_(1) for x in (below, above.flip(1)))
         return take(prefixes, cuts), take(suffixes, self.size - cuts)
 
@@ -120,11 +120,11 @@ class Masked(Block):
         steps = cuts.tolist()
         columns = torch.arange(self.size, device=cuts.device)
         lower, upper = below.new_empty((2, *below.shape))
-        for start in range(0, self.size, TILE_ROWS):
+        for index, tile in enumerate(self._tiles(receivers, senders)):
+            start = index * TILE_ROWS
             rows = slice(start, start + TILE_ROWS)
             first = steps[start] // TILE_STEP * TILE_STEP
             last = -(-steps[rows][-1] // TILE_STEP) * TILE_STEP
-            tile = take(self.mask.index_select(0, receivers[rows]), senders)
             left, right = tile[:, :last].to(below.dtype), tile[:, first:].to(below.dtype)
             band = left[:, first:].mul_(columns[first:last] < cuts[rows, None])
             right[:, : last - first] -= band
@@ -132,3 +132,17 @@ class Masked(Block):
             upper[:, rows] = product(above[:, first:], right.T)
         ranks = receivers.argsort()
         return take(lower, ranks), take(upper, ranks)
+
+    def _tiles(self, receivers: Tensor, senders: Tensor) -> Iterator[Tensor]:
+        """Yield ``mask[receivers][:, senders]`` in tiles of rows.
+
+        Reordering columns moves one byte at a time, so eight tiles share the bits of each byte.
+        """
+        for group in receivers.split(8 * TILE_ROWS):
+            tiles = group.split(TILE_ROWS)
+            packed = self.mask.index_select(0, tiles[0])
+            for bit, rows in enumerate(tiles[1:], start=1):
+                packed[: len(rows)].add_(self.mask.index_select(0, rows), alpha=1 << bit)
+            packed = take(packed, senders)
+            for bit, rows in enumerate(tiles):
+                yield (packed[: len(rows)] & (1 << bit)).clamp_(max=1)

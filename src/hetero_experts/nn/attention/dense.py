@@ -1,7 +1,7 @@
 """The route for dense graphs: a block-diagonal matrix, with no work done edge by edge."""
 
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -23,7 +23,7 @@ class BlockDiagonal(Neighbourhoods):
         self.blocks = blocks
         self.sizes = [block.size for block in blocks]
 
-    @cached_property
+    @property
     def degrees(self) -> Tensor:
         """``[num_nodes]``, the number of senders of each node of ``order``."""
         return torch.cat([block.degrees for block in self.blocks])

@@ -8,9 +8,11 @@ from hetero_experts.nn.attention.blocks import Block, Clique, Masked
 from hetero_experts.nn.attention.dense import BlockDiagonal
 from hetero_experts.nn.attention.sparse import EdgeList
 
-# An edge costs the sparse route about as much as this many entries of a mask cost the dense one.
+# The measured time of one edge on the sparse route, and the overhead of one more block on the
+# dense route, both in units of the time that one entry of a mask takes.
 EDGE_COST = 16
-# Smaller components share a block of up to this size, since each block has a fixed cost.
+BLOCK_COST = 300_000
+# To spare that overhead, small components share blocks of up to this many nodes.
 SHARED_BLOCK_SIZE = 384
 
 
@@ -24,12 +26,12 @@ def neighbourhoods(row_starts: Tensor, senders: Tensor) -> Neighbourhoods:
             Every node must be among its own senders.
     """
     edges = _edge_list(row_starts.long(), senders.long())
-    if EDGE_COST * edges.num_edges < edges.num_nodes * min(edges.num_nodes, SHARED_BLOCK_SIZE):
-        return edges
+    sparse_cost = EDGE_COST * edges.num_edges
+    if sparse_cost < edges.num_nodes * min(edges.num_nodes, SHARED_BLOCK_SIZE):
+        return edges  # no arrangement of blocks is cheaper, so the components are not needed
     order, sizes = _block_order(_components(edges))
-    if EDGE_COST * edges.num_edges < sum(size**2 for size in sizes):
-        return edges
-    return block_diagonal(edges, order, sizes)
+    dense_cost = sum(size**2 for size in sizes) + BLOCK_COST * (len(sizes) - 1)
+    return edges if sparse_cost < dense_cost else block_diagonal(edges, order, sizes)
 
 
 def _edge_list(row_starts: Tensor, senders: Tensor) -> EdgeList:

@@ -36,8 +36,8 @@ class EdgeList(Neighbourhoods):
     @cached_property
     def transposed(self) -> "EdgeList":
         """The graph with every edge reversed."""
-        ends = (end.index_select(0, self.by_sender) for end in (self.senders, self.receivers))
-        return EdgeList(next(ends), next(ends), self.num_nodes)
+        order = self.by_sender
+        return EdgeList(self.senders[order], self.receivers[order], self.num_nodes)
 
     def attend(self, sender_scores: Tensor, receiver_scores: Tensor, values: Tensor) -> Tensor:
         return _EdgeAttention.apply(self, sender_scores, receiver_scores, values)
@@ -103,7 +103,7 @@ class _EdgeAttention(torch.autograd.Function):
     def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor, Tensor, Tensor]:
         logits, weights, values = ctx.saved_tensors
         graph = ctx.graph
-        with torch.enable_grad():
+        with torch.enable_grad():  # embedding_bag's gradient is one fused dot product per edge
             leaf = weights.detach().requires_grad_()
             (by_weight,) = torch.autograd.grad(
                 graph.weighted_sums(leaf, values.detach()), leaf, grad
