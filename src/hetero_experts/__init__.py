@@ -9,6 +9,10 @@ os.environ.setdefault("KEDRO_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
 os.environ.setdefault("DGLBACKEND", "pytorch")
+# OpenMP's idle threads spin for milliseconds by default. Two runs on the same cores then wait for
+# each other at every small operation, and both become many times slower.
+if "OMP_WAIT_POLICY" not in os.environ:
+    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
 
 if TYPE_CHECKING:
     from hetero_experts import nn
