@@ -119,19 +119,20 @@ class Masked(Block):
         cuts, receivers = cuts.sort(stable=True)
         steps = cuts.tolist()
         columns = torch.arange(self.size, device=cuts.device)
-        lower, upper = below.new_empty((2, *below.shape))
+        lower, upper = [], []
+        buffers = below.new_empty(2, TILE_ROWS * self.size)  # reused, so that they stay in cache
         for index, tile in enumerate(self._tiles(receivers, senders)):
             start = index * TILE_ROWS
             rows = slice(start, start + TILE_ROWS)
             first = steps[start] // TILE_STEP * TILE_STEP
             last = -(-steps[rows][-1] // TILE_STEP) * TILE_STEP
-            left, right = tile[:, :last].to(below.dtype), tile[:, first:].to(below.dtype)
+            left, right = map(_copy_into, buffers, (tile[:, :last], tile[:, first:]))
             band = left[:, first:].mul_(columns[first:last] < cuts[rows, None])
             right[:, : last - first] -= band
-            lower[:, rows] = product(below[:, :last], left.T)
-            upper[:, rows] = product(above[:, first:], right.T)
+            lower.append(product(below[:, :last], left.T))
+            upper.append(product(above[:, first:], right.T))
         ranks = receivers.argsort()
-        return take(lower, ranks), take(upper, ranks)
+        return take(torch.cat(lower, 1), ranks), take(torch.cat(upper, 1), ranks)
 
     def _tiles(self, receivers: Tensor, senders: Tensor) -> Iterator[Tensor]:
         """Yield ``mask[receivers][:, senders]`` in tiles of rows.
@@ -146,3 +147,8 @@ class Masked(Block):
             packed = take(packed, senders)
             for bit, rows in enumerate(tiles):
                 yield (packed[: len(rows)] & (1 << bit)).clamp_(max=1)
+
+
+def _copy_into(buffer: Tensor, x: Tensor) -> Tensor:
+    """Return a contiguous copy of ``x`` in the type and memory of a flat ``buffer``."""
+    return buffer[: x.numel()].view_as(x).copy_(x)
