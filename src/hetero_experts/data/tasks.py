@@ -25,6 +25,11 @@ class Split:
     validation: pd.Series
     test: pd.Series
 
+    def summary(self) -> pd.DataFrame:
+        """Count each class in each part."""
+        counts = {name: labels.explode().value_counts() for name, labels in vars(self).items()}
+        return pd.DataFrame(counts).fillna(0).astype(int).reset_index(names="class")
+
 
 @storable("task")
 @dataclass(frozen=True, eq=False)
@@ -47,6 +52,10 @@ class NodeTask:
         if self.labels.empty:
             return "unlabelled"
         return "multi-label" if is_multilabel(self.labels) else "single-label"
+
+    def summary(self) -> pd.DataFrame:
+        """Count each class."""
+        return self.labels.explode().value_counts().rename_axis("class").reset_index(name="nodes")
 
     def split(self, settings: SplitSettings) -> Split:
         """Divide the labels as the data's owners do, or else at random within each class."""

@@ -68,7 +68,10 @@ class AttributeEncoder:
         measures = numbers[:, ~self.is_count].toarray()
         # arcsinh is linear near the median and logarithmic in the tails, so no outlier dominates.
         scaled = np.nan_to_num(np.arcsinh((measures - self.centre) / self.spread))
-        columns = [sparse.csr_array(scaled), sparse.csr_array(np.isnan(measures)[:, self.has_blanks])]
+        columns = [
+            sparse.csr_array(scaled),
+            sparse.csr_array(np.isnan(measures)[:, self.has_blanks]),
+        ]
         columns += [_multi_hot(attributes[name], known) for name, known in self.categories.items()]
         bag = tf_idf(numbers[:, self.is_count], self.rarity)
         return [bag, sparse.hstack(columns, format="csr", dtype=np.float32)]
@@ -80,9 +83,13 @@ class AttributeEncoder:
                 raise InputError(f"The attribute {preview(map(repr, missing))} is missing.")
             not_numeric = attributes[self.numeric].dropna(axis=1, how="all")
             if len(not_numeric := not_numeric.select_dtypes(exclude="number").columns):
-                raise InputError(f"The attribute {preview(map(repr, not_numeric))} must be numeric.")
+                raise InputError(
+                    f"The attribute {preview(map(repr, not_numeric))} must be numeric."
+                )
         elif attributes.shape[1] != len(self.numeric):
-            raise InputError(f"{len(self.numeric)} attributes are needed, not {attributes.shape[1]}.")
+            raise InputError(
+                f"{len(self.numeric)} attributes are needed, not {attributes.shape[1]}."
+            )
 
 
 def inverse_frequencies(counts: sparse.csr_array) -> np.ndarray:

@@ -35,7 +35,9 @@ class Inputs:
     def widths(self) -> dict[str, int]:
         """The width of each channel, under the name of its view."""
         features = {path: array.shape[1] for path, array in self.features.items()}
-        return features | {f"{path} (labels)": array.shape[1] for path, array in self.labels.items()}
+        return features | {
+            f"{path} (labels)": array.shape[1] for path, array in self.labels.items()
+        }
 
     @property
     def paths(self) -> list[str]:
@@ -100,7 +102,9 @@ class Classifier:
             logits = self.network(batch)
             likeliest = logits.argmax(1, keepdim=True)
             without = [
-                self.network(torch.where(torch.from_numpy(owners == index), self.network.mean, batch))
+                self.network(
+                    torch.where(torch.from_numpy(owners == index), self.network.mean, batch)
+                )
                 for index in range(len(paths))
             ]
             odds = [log_odds(each, likeliest, self.multilabel) for each in (logits, *without)]
@@ -108,8 +112,13 @@ class Classifier:
         return pd.DataFrame(torch.cat(parts).numpy(), columns=paths)
 
     def summary(self) -> pd.DataFrame:
-        parts = {self.settings.backbone: self.network.backbone, self.settings.head: self.network.head}
-        return pd.DataFrame({"part": parts.keys(), "parameters": map(count_parameters, parts.values())})
+        parts = {
+            self.settings.backbone: self.network.backbone,
+            self.settings.head: self.network.head,
+        }
+        return pd.DataFrame(
+            {"part": parts.keys(), "parameters": map(count_parameters, parts.values())}
+        )
 
 
 def train_classifier(
@@ -121,11 +130,16 @@ def train_classifier(
     """
     with seeded(seed):
         network = Network(list(inputs.widths.values()), len(training.classes), settings)
-        reference = inputs.take(training.rows[torch.randperm(len(training.rows))[:_REFERENCE_NODES].numpy()])
+        reference = inputs.take(
+            training.rows[torch.randperm(len(training.rows))[:_REFERENCE_NODES].numpy()]
+        )
         network.observe(reference, standardise=settings.standardise)
         averaged = copy.deepcopy(network).eval().requires_grad_(False)
         optimiser = torch.optim.AdamW(
-            network.parameters(), settings.learning_rate, weight_decay=settings.weight_decay, fused=True
+            network.parameters(),
+            settings.learning_rate,
+            weight_decay=settings.weight_decay,
+            fused=True,
         )
         num_batches = math.ceil(len(training.rows) / settings.batch_size)
         step_share = 1 - settings.averaging ** (1 / num_batches)
@@ -143,7 +157,9 @@ def train_classifier(
                 total += loss.item() * len(batch)
             if averaged.head.routes:
                 averaged.head.freeze_routing(averaged.views(reference))
-            return {"training_loss": total / len(training.rows)} | _validate(averaged, inputs, validation)
+            return {"training_loss": total / len(training.rows)} | _validate(
+                averaged, inputs, validation
+            )
 
         history = train(
             averaged,
@@ -154,7 +170,9 @@ def train_classifier(
             title=f"Training {settings.backbone} with the {settings.head} head",
         )
     weights = weights_of(averaged)
-    return Classifier(settings, inputs.widths, training.classes, training.multilabel, weights, history)
+    return Classifier(
+        settings, inputs.widths, training.classes, training.multilabel, weights, history
+    )
 
 
 def log_odds(logits: Tensor, chosen: Tensor, multilabel: bool) -> Tensor:

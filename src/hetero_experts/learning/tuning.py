@@ -1,5 +1,6 @@
 """Tunes the prompts and classifiers of all few-shot trials in one batch (equation 22)."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -20,6 +21,7 @@ from hetero_experts.storage import storable
 
 _PROTOTYPE_SHARPNESS = 10.0
 _LEAST_IMPROVEMENT = 1e-4
+_LOGITS_AT_ONCE = 64  # per node
 
 
 @storable("prompts")
@@ -46,15 +48,21 @@ class Prompts:
         load_weights(fusion, self.weights)
         return fusion.requires_grad_(False)
 
-    def probabilities(self, routed: np.ndarray, trial: int = 0) -> np.ndarray:
-        """One trial's ``[nodes, classes]``, from routed ``[nodes, views, dim]``."""
-        return self.fusion.logits(torch.from_numpy(routed), trial).softmax(1).numpy()
+    def probabilities(self, routed: np.ndarray) -> np.ndarray:
+        """The first trial's ``[nodes, classes]``, from routed ``[nodes, views, dim]``."""
+        return self.fusion.logits(torch.from_numpy(routed), slice(1))[0].softmax(-1).numpy()
+
+    def probabilities_by_trial(self, routed: np.ndarray) -> Iterator[np.ndarray]:
+        """The same for every trial in turn."""
+        views, step = torch.from_numpy(routed), max(1, _LOGITS_AT_ONCE // len(self.classes))
+        for start in range(0, len(self.fusion.prompts), step):
+            yield from self.fusion.logits(views, slice(start, start + step)).softmax(-1).numpy()
 
     def contributions(self, routed: np.ndarray) -> pd.DataFrame:
         """Each view's part in the first trial's logit of a node's class, less the mean logit."""
         views = torch.from_numpy(routed)
-        terms = self.fusion.terms(views, 0)
-        likeliest = self.fusion.logits(views, 0).argmax(1)
+        terms = self.fusion.terms(views, slice(1))[0]
+        likeliest = self.fusion.logits(views, slice(1))[0].argmax(1)
         own = terms[torch.arange(len(views)), :, likeliest]
         return pd.DataFrame((own - terms.mean(-1)).numpy(), columns=list(self.views))
 
@@ -64,7 +72,9 @@ class Prompts:
         return pd.DataFrame({"view": self.views, "weight": weights.mean(0), "std": weights.std(0)})
 
 
-def tune_prompts(router: Router, routed: np.ndarray, shots: Shots, settings: ChoeSettings) -> Prompts:
+def tune_prompts(
+    router: Router, routed: np.ndarray, shots: Shots, settings: ChoeSettings
+) -> Prompts:
     """Fit every trial to its own shots.
 
     Trials share no parameter, Adam works value by value and each trial stops by itself, so a

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from hetero_experts.nn.dropout import Dropout
+
 
 class SeHGNN(nn.Module):
     """Projects each precomputed channel, then lets a node's channels attend to one another.
@@ -25,7 +27,7 @@ class SeHGNN(nn.Module):
         super().__init__()
         self.embed = nn.ModuleList(nn.Linear(width, dim, bias=False) for width in widths)
         self.project = nn.Sequential(
-            nn.Dropout(input_dropout),
+            Dropout(input_dropout),
             *_projection_block(len(widths), dim, dropout),
             *_projection_block(len(widths), dim, dropout),
         )
@@ -68,5 +70,5 @@ def _projection_block(num_views: int, dim: int, dropout: float) -> list[nn.Modul
         _LinearPerView(num_views, dim),
         nn.LayerNorm([num_views, dim]),
         nn.PReLU(),
-        nn.Dropout(dropout),
+        Dropout(dropout),
     ]

@@ -35,13 +35,17 @@ class PromptFusion(nn.Module):
         fused = (self.view_weights()[:, None, :, None] * views).sum(2)
         return torch.baddbmm(self.bias, fused, self.weight)
 
-    def terms(self, views: Tensor, trial: int) -> Tensor:
-        """What each view adds to one trial's logits.
+    def terms(self, views: Tensor, trials: slice) -> Tensor:
+        """What each view adds to some trials' logits.
 
-        ``[nodes, views, dim] -> [nodes, views, classes]``.
+        ``[nodes, views, dim] -> [trials, nodes, views, classes]``.
         """
-        return self.view_weights()[trial, :, None] * (views @ self.weight[trial])
+        mapped = torch.einsum("nvd,tdc->tnvc", views, self.weight[trials])
+        return self.view_weights()[trials, None, :, None] * mapped
 
-    def logits(self, views: Tensor, trial: int) -> Tensor:
-        """Equation 21 for one trial, ``[nodes, views, dim] -> [nodes, classes]``."""
-        return self.terms(views, trial).sum(1) + self.bias[trial]
+    def logits(self, views: Tensor, trials: slice) -> Tensor:
+        """Equation 21 on nodes that the trials share.
+
+        ``[nodes, views, dim] -> [trials, nodes, classes]``.
+        """
+        return self.terms(views, trials).sum(2) + self.bias[trials]

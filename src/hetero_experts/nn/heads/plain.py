@@ -2,6 +2,7 @@
 
 from torch import Tensor, nn
 
+from hetero_experts.nn.dropout import Dropout
 from hetero_experts.nn.heads.base import Head
 
 
@@ -41,4 +42,4 @@ class MlpHead(Head):
 
 def dense_block(in_dim: int, out_dim: int, dropout: float) -> nn.Sequential:
     """A linear map, PReLU and dropout."""
-    return nn.Sequential(nn.Linear(in_dim, out_dim), nn.PReLU(), nn.Dropout(dropout))
+    return nn.Sequential(nn.Linear(in_dim, out_dim), nn.PReLU(), Dropout(dropout))

@@ -1,0 +1,3 @@
+# What a run reads when --params does not say: a known name, or a path.
+dataset: planes
+source: players

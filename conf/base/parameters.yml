@@ -1,0 +1,16 @@
+# A null keeps the preset's value. Precedence: preset, then conf/, then --params.
+# docs/settings.md lists every setting. `dataset` and `source` belong in globals.yml.
+preset: null # default, paper
+seed: null
+
+hope:
+  backbone: null # sehgnn
+  head: null # hope, linear, mlp
+  epochs: null
+
+pretraining:
+  epochs: null
+
+choe:
+  shots: null
+  trials: null

@@ -1,0 +1,82 @@
+"""The project's ``kedro run``: Kedro's own, with safer options and short error messages."""
+
+import argparse
+import copy
+import re
+import signal
+import sys
+from typing import Any
+
+import click
+from kedro.framework.cli.project import run as kedro_run
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
+
+from hetero_experts.errors import InputError
+from hetero_experts.orchestration.config_loader import INPUTS
+
+_LIST_OPTIONS = ["params", "pipelines", "tags", "nodes", "from-nodes", "to-nodes", "load-versions"]
+
+
+class _Run(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Join a repeated option's values. Kedro would silently keep only the last."""
+        parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, prog="kedro run")
+        for option in _LIST_OPTIONS:
+            parser.add_argument(f"--{option}", action="append", dest=option)
+        repeated, rest = parser.parse_known_args(args)
+        joined = [
+            f"--{name}={','.join(values)}" for name, values in vars(repeated).items() if values
+        ]
+        return super().parse_args(ctx, rest + joined)
+
+
+def _parse_params(ctx: click.Context, option: click.Parameter, text: str | dict) -> dict:
+    """Read ``a=1,b=[2,3]``. Names and paths stay text, whatever they look like."""
+    if isinstance(text, dict):
+        return text
+    items = [item.strip() for item in re.split(r",(?![^\[=]*\])", text) if item.strip()]
+    pairs = [[part.strip() for part in item.split("=", 1)] for item in items]
+    for pair in pairs:
+        if len(pair) < 2 or not all(pair):
+            raise click.BadParameter(f"write {'='.join(pair)!r} as name=value.")
+    try:
+        values = OmegaConf.from_dotlist(["=".join(pair) for pair in pairs if pair[0] not in INPUTS])
+    except (YAMLError, OmegaConfBaseException) as error:
+        raise click.BadParameter(str(error)) from error
+    settings: Any = OmegaConf.to_container(values)
+    return settings | {name: value for name, value in pairs if name in INPUTS}
+
+
+def _options() -> list[click.Parameter]:
+    options = [copy.copy(option) for option in kedro_run.params]
+    for option in options:
+        if isinstance(option, click.Option) and option.name == "params":
+            option.callback = _parse_params
+            option.help = "Settings and inputs, as in dataset=hgb_dblp,hope.head=linear,seed=2."
+    return options
+
+
+@click.group(name="hetero-experts")
+def cli() -> None:
+    """Learning on heterogeneous graphs with HOPE and CHoE."""
+
+
+@cli.command(cls=_Run, params=_options())
+@click.pass_context
+def run(ctx: click.Context, /, **options: Any) -> None:
+    """Run the pipelines."""
+    from_file = (ctx.default_map or {}).get("params")
+    if isinstance(from_file, dict):  # Kedro would let --params replace all that --config gives
+        options["params"] = OmegaConf.to_container(OmegaConf.merge(from_file, options["params"]))
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        ctx.invoke(kedro_run, **options)
+    except Exception as error:
+        cause: BaseException | None = error
+        while cause and not isinstance(cause, InputError | OSError):
+            cause = cause.__cause__  # Kedro wraps what its datasets raise
+        if cause is None:
+            raise
+        raise click.ClickException(str(cause)) from error

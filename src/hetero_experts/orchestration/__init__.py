@@ -1,0 +1,1 @@
+"""What Kedro needs around the pipelines: configuration, datasets, hooks and the session."""

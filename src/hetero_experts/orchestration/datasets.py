@@ -1,0 +1,156 @@
+"""Catalog dataset types. All are versioned, save atomically and keep a provenance record."""
+
+import dataclasses
+import json
+from abc import abstractmethod
+from pathlib import Path, PurePosixPath
+from typing import Any, NewType
+
+import pandas as pd
+from kedro.io import AbstractDataset, AbstractVersionedDataset, DatasetError, Version
+
+from hetero_experts import storage
+from hetero_experts.data.readers import Location, locate
+from hetero_experts.errors import InputError
+from hetero_experts.orchestration.previews import summarise, table_preview
+from hetero_experts.orchestration.provenance import Provenance
+from hetero_experts.workflow.exports import write_csv
+
+# Kedro-Viz chooses how to draw a preview by the name of its return type.
+TablePreview = NewType("TablePreview", dict)
+
+_RECORD = "provenance.json"
+
+
+class RawFiles(AbstractDataset[None, Location]):
+    """The files of a known data set, or of one at a path. Loads as their :class:`Location`."""
+
+    def __init__(self, name_or_path: str, metadata: dict[str, Any] | None = None) -> None:
+        self.name_or_path = str(name_or_path)
+        self.metadata = metadata
+
+    def load(self) -> Location:
+        return locate(self.name_or_path)
+
+    def save(self, data: None) -> None:
+        raise DatasetError("Raw files are read-only.")
+
+    def provenance(self) -> Provenance:
+        return Provenance(storage.fingerprint_files(locate(self.name_or_path).files()))
+
+    def _describe(self) -> dict[str, Any]:
+        return {"filepath": self.name_or_path}
+
+
+class RecordedDataset(AbstractVersionedDataset[Any, Any]):
+    """A file that appears whole or not at all, and only after the record of what made it.
+
+    Args:
+        filepath: Where its versions are kept.
+        version: Set by the catalog.
+        optional: If so, a version that does not exist loads as None.
+        metadata: For Kedro-Viz and MLflow.
+    """
+
+    versioned = True
+
+    def __init__(
+        self,
+        filepath: str,
+        version: Version | None = None,
+        optional: bool = False,
+        metadata: dict[str, Any] | None = None,
+    ) -> None:
+        super().__init__(PurePosixPath(filepath), version, glob_function=self._glob)
+        self.optional = optional
+        self.metadata = metadata or {}
+        self.made_from = Provenance("")
+
+    @property
+    def path(self) -> Path:
+        """The file that :meth:`load` reads."""
+        return Path(self._get_load_path())
+
+    def pin(self, version: str) -> None:
+        """Load this version from now on, whatever else appears on disk."""
+        self._version = Version(version, self.resolve_save_version())
+
+    def load(self) -> Any:
+        return None if self.optional and not self.exists() else self._read(self.path)
+
+    def save(self, data: Any) -> None:
+        path = Path(self._get_save_path())
+        identity = {"fingerprint": storage.fingerprint(data), "version": path.parent.name}
+        with storage.atomic_write(path.with_name(_RECORD)) as temporary:
+            temporary.write_text(
+                json.dumps(dataclasses.asdict(self.made_from) | identity, indent=1)
+            )
+        self._write(data, path)
+
+    def provenance(self) -> Provenance | None:
+        """The record of the version that :meth:`load` reads, if that version exists."""
+        if not self.exists():
+            return None
+        record = self.path.with_name(_RECORD)
+        try:
+            return Provenance.from_json(json.loads(record.read_bytes()))
+        except (OSError, KeyError, TypeError, ValueError) as error:
+            raise InputError(f"{record} is missing or damaged. Rerun its stage.") from error
+
+    def preview(self) -> TablePreview:
+        return TablePreview(table_preview(summarise(self.load())))
+
+    @abstractmethod
+    def _read(self, path: Path) -> Any: ...
+
+    @abstractmethod
+    def _write(self, data: Any, path: Path) -> None: ...
+
+    def _glob(self, pattern: str) -> list[str]:
+        # The project's own path may hold brackets, which would be taken for a pattern.
+        return [path.as_posix() for path in Path(self._filepath).glob(f"*/{self._filepath.name}")]
+
+    def _exists(self) -> bool:
+        return self.path.is_file()
+
+    def _describe(self) -> dict[str, Any]:
+        return {"filepath": self._filepath, "version": self._version}
+
+
+class Artifact(RecordedDataset):
+    """Any storable value, in the project's one format."""
+
+    def _read(self, path: Path) -> Any:
+        import hetero_experts.pipelines.evaluation  # noqa: F401  (defines every storable class)
+
+        return storage.load(path)
+
+    def _write(self, data: Any, path: Path) -> None:
+        storage.save(data, path)
+
+
+class Table(RecordedDataset):
+    """A table for people: a CSV file for spreadsheets, and the exact values in Parquet beside it."""
+
+    def _read(self, path: Path) -> pd.DataFrame:
+        return pd.read_parquet(path.with_suffix(".parquet"))
+
+    def _write(self, data: pd.DataFrame, path: Path) -> None:
+        with storage.atomic_write(path.with_suffix(".parquet")) as temporary:
+            data.to_parquet(temporary, index=False)
+        with storage.atomic_write(path) as temporary:
+            write_csv(data, temporary)
+
+
+class Text(RecordedDataset):
+    """A page or another text file."""
+
+    def _read(self, path: Path) -> str:
+        return path.read_text(encoding="utf-8")
+
+    def _write(self, data: str, path: Path) -> None:
+        with storage.atomic_write(path) as temporary:
+            temporary.write_text(data, encoding="utf-8")
+
+    def preview(self) -> TablePreview:
+        return TablePreview(table_preview(pd.DataFrame({"open this file": [str(self.path)]})))

@@ -1,0 +1,49 @@
+"""Hooks that record provenance and show progress."""
+
+import time
+from typing import Any
+
+from kedro.framework.hooks import hook_impl
+from kedro.io import CatalogProtocol
+from kedro.pipeline import Node
+
+from hetero_experts.orchestration.config_loader import INPUTS
+from hetero_experts.orchestration.planning import refuse_stale_mix, stage_of
+from hetero_experts.orchestration.provenance import Provenance, input_records, settings_read
+from hetero_experts.progress import console
+
+
+class ProvenanceHooks:
+    """Checks that a node's inputs belong together, and tells its outputs what made them."""
+
+    @hook_impl
+    def before_node_run(self, node: Node, catalog: CatalogProtocol) -> dict[str, Any] | None:
+        records = input_records(catalog, node)
+        refuse_stale_mix(catalog, records)
+        made_from = Provenance.of_output(
+            records, settings_read(catalog, node), catalog.load("params:preset")
+        )
+        for name in node.outputs:
+            if hasattr(dataset := catalog.get(name), "made_from"):
+                dataset.made_from = made_from  # type: ignore[union-attr]
+        if "parameters" not in node.inputs:
+            return None
+        # A report states the settings behind what it shows, which an earlier run may have made.
+        inputs = {name: catalog.load(f"params:{name}") for name in INPUTS}
+        return {"parameters": inputs | {"preset": made_from.preset} | made_from.settings}
+
+
+class ProgressHooks:
+    """Prints one line for each finished node."""
+
+    def __init__(self) -> None:
+        self._started: dict[str, float] = {}
+
+    @hook_impl
+    def before_node_run(self, node: Node) -> None:
+        self._started[node.name] = time.perf_counter()
+
+    @hook_impl
+    def after_node_run(self, node: Node) -> None:
+        seconds = time.perf_counter() - self._started.pop(node.name)
+        console.print(f"{stage_of(node):<17} {node.name:<28} {seconds:6.1f} s")

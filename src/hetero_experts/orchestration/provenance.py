@@ -1,0 +1,99 @@
+"""What each stored artifact was made from, and whether that still holds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from kedro.io import CatalogProtocol
+from kedro.pipeline import Node
+
+from hetero_experts.config import flatten
+
+
+class Origin(NamedTuple):
+    """One version of one dataset. Raw files have no version."""
+
+    fingerprint: str
+    version: str | None
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """The record beside a stored artifact.
+
+    Attributes:
+        fingerprint: The digest of its content.
+        version: Its catalog version.
+        inputs: The fingerprint of each dataset that its node read.
+        ancestors: Every dataset that it descends from.
+        settings: Every setting that its node or an ancestor's read, and no other.
+        preset: The preset that those settings came from.
+    """
+
+    fingerprint: str
+    version: str | None = None
+    inputs: dict[str, str] = field(default_factory=dict)
+    ancestors: dict[str, Origin] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)
+    preset: str | None = None
+
+    @classmethod
+    def of_output(
+        cls, inputs: Mapping[str, "Provenance"], read: Mapping[str, Any], preset: str
+    ) -> "Provenance":
+        """The record, still without fingerprint and version, of what a node makes."""
+        ancestors, settings = {}, {}
+        for name, record in inputs.items():
+            ancestors |= record.ancestors | {name: record.origin}
+            settings |= record.settings
+        if not read and settings:
+            preset = max(inputs.values(), key=lambda record: len(record.settings)).preset or preset
+        fingerprints = {name: record.fingerprint for name, record in inputs.items()}
+        return cls("", None, fingerprints, ancestors, settings | dict(read), preset)
+
+    @classmethod
+    def from_json(cls, record: dict[str, Any]) -> "Provenance":
+        ancestors = {name: Origin(*origin) for name, origin in record["ancestors"].items()}
+        return cls(**record | {"ancestors": ancestors})
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(self.fingerprint, self.version)
+
+
+def provenance_of(catalog: CatalogProtocol, name: str) -> Provenance | None:
+    """The record of the version that the catalog would load, if there is one."""
+    dataset = catalog.get(name)
+    return dataset.provenance() if hasattr(dataset, "provenance") else None  # type: ignore[union-attr]
+
+
+def input_records(catalog: CatalogProtocol, node: Node) -> dict[str, Provenance]:
+    """The records of those inputs of a node that exist."""
+    return {name: record for name in node.inputs if (record := provenance_of(catalog, name))}
+
+
+def settings_read(catalog: CatalogProtocol, node: Node) -> dict[str, Any]:
+    """The settings that a node takes, under dotted names."""
+    names = [name for name in node.inputs if name.startswith("params:")]
+    values = {name.removeprefix("params:"): catalog.load(name) for name in names}
+    return {key: v for name, value in values.items() for key, v in flatten(value, name).items()}
+
+
+def outdated_ancestor(
+    catalog: CatalogProtocol, records: Mapping[str, Provenance]
+) -> tuple[str, str] | None:
+    """Find an artifact that descends from other content than the catalog or its peers have.
+
+    Returns:
+        The artifact's name and the ancestor's.
+    """
+    current: dict[str, str] = {}
+    for name, record in records.items():
+        for ancestor, origin in record.ancestors.items():
+            if origin.version is None:  # a stage that reruns alone does not need the raw files
+                continue
+            if ancestor not in current:
+                current[ancestor] = (provenance_of(catalog, ancestor) or origin).fingerprint
+            if current[ancestor] != origin.fingerprint:
+                return name, ancestor
+    return None

@@ -1,0 +1,60 @@
+"""Which nodes a run consists of."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from kedro.io import CatalogProtocol
+from kedro.pipeline import Pipeline
+
+from hetero_experts.errors import InputError, lookup, unknown_name
+from hetero_experts.progress import notify
+
+
+def select_nodes(
+    registry: Mapping[str, Pipeline], names: Iterable[str], filters: Mapping[str, Any]
+) -> Pipeline:
+    """Combine and filter pipelines as Kedro does, listing the valid names for an unknown one."""
+    whole = Pipeline(lookup(registry, name, "pipeline") for name in names)
+    nodes = {node.name for node in whole.nodes}
+    datasets = {name for name in whole.datasets() if not name.startswith("params:")}
+    valid = {
+        "tags": ("tag", {tag for node in registry["__default__"].nodes for tag in node.tags}),
+        "namespaces": ("namespace", {node.namespace for node in whole.nodes if node.namespace}),
+        **dict.fromkeys(["node_names", "from_nodes", "to_nodes"], ("node", nodes)),
+        **dict.fromkeys(["from_inputs", "to_outputs"], ("dataset", datasets)),
+    }
+    for option, (what, known) in valid.items():
+        for name in filters.get(option) or ():
+            if name not in known and name not in whole.datasets():
+                raise unknown_name(what, name, sorted(known))
+    options = {
+        option.replace("namespaces", "node_namespaces"): filters.get(option) for option in valid
+    }
+    try:
+        return whole.filter(**options)
+    except ValueError as error:
+        raise InputError("No node matches all of the given pipelines and filters.") from error
+
+
+def without_inapplicable(catalog: CatalogProtocol, selected: Pipeline) -> Pipeline:
+    """Skip CHoE on a task that it cannot take on, or refuse if nothing else was asked for."""
+    from hetero_experts.data.shots import few_shot_obstacle
+
+    for_hope = selected.only_nodes_with_tags("hope")
+    only_choe = selected - for_hope
+    if not any(name.startswith("target.") for name in only_choe.datasets()):
+        return selected
+    if "target.files" in selected.inputs():
+        kind = catalog.load("target.files").task_kind()
+    elif catalog.exists("target.task"):
+        kind = catalog.load("target.task").kind
+    else:
+        return selected
+    if kind == "unlabelled":
+        raise InputError("The dataset has no labels. It can only serve as a `source`.")
+    if not (reason := few_shot_obstacle(kind)):
+        return selected
+    if all("choe" in node.tags for node in for_hope.nodes):
+        raise InputError(f"{reason} Use --pipelines hope.")
+    notify(f"Skipping CHoE. {reason}")
+    return for_hope

@@ -1,0 +1,109 @@
+"""A Kedro session that plans its run, and tracks it however it ends.
+
+This is a session rather than a hook because Kedro's hooks can neither change a run's nodes nor
+see an interruption.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from kedro.framework.context import KedroContext
+from kedro.framework.project import pipelines
+from kedro.framework.session import KedroSession
+from kedro.io import CatalogProtocol
+from kedro.pipeline import Pipeline
+from kedro.runner import AbstractRunner
+
+from hetero_experts.config import flatten
+from hetero_experts.orchestration import planning
+from hetero_experts.orchestration.provenance import Provenance, settings_read
+from hetero_experts.orchestration.selection import select_nodes, without_inapplicable
+from hetero_experts.progress import console
+
+
+class Session(KedroSession):
+    """Skips what does not apply, pins versions, refuses stale inputs and records the run."""
+
+    def run(  # type: ignore[override]
+        self,
+        pipeline_names: list[str] | None = None,
+        *,
+        runner: AbstractRunner | None = None,
+        load_versions: dict[str, str] | None = None,
+        only_missing_outputs: bool = False,
+        **filters: Any,
+    ) -> dict[str, Any]:
+        """Run as :meth:`KedroSession.run` does."""
+        context = self.load_context()
+        catalog = context.catalog
+        requested = select_nodes(pipelines, pipeline_names or ["__default__"], filters)
+
+        from hetero_experts.orchestration import outcome  # MLflow takes seconds to import
+
+        with outcome.tracked(context, pipeline_names, self.store) as run:
+            asked = load_versions or {}
+            selected = self._plan(catalog, requested, asked, only_missing_outputs)
+            if not selected.nodes:
+                console.print("Every output is stored and up to date.")
+                return {}
+            run.note_params(_settings_of_run(context, catalog, selected, bool(asked)))
+            run.flush()
+
+            if len(selected.nodes) < len(requested.nodes):
+                filters = {"node_names": [node.name for node in selected.nodes]}
+            datasets = planning.versioned(catalog)
+            pins = {name: dataset.resolve_load_version() for name, dataset in datasets.items()}
+            try:
+                result = super().run(
+                    pipeline_names=pipeline_names, runner=runner, load_versions=pins, **filters
+                )
+            finally:
+                outcome.log_datasets(run, catalog, selected)
+        outcome.print_summary(run, catalog, selected)
+        return result
+
+    def _plan(
+        self,
+        catalog: CatalogProtocol,
+        requested: Pipeline,
+        asked: Mapping[str, str],
+        only_missing: bool,
+    ) -> Pipeline:
+        """Return the nodes to run, and leave the catalog at the versions that they read."""
+        planning.pin_stored(catalog, asked, self.session_id)
+        selected = without_inapplicable(catalog, requested)
+        for name in sorted(selected.inputs()):
+            if name.endswith(".files"):
+                catalog.load(name)  # an unknown name should not wait for its turn
+        left_out = planning.left_out_of_report(catalog, selected)
+        planning.pin_own(catalog, left_out - asked.keys(), self.session_id)
+        if only_missing:
+            selected = planning.outdated_nodes(catalog, selected)
+        planning.pin_own(catalog, selected.all_outputs() - asked.keys(), self.session_id)
+        return selected
+
+
+def _settings_of_run(
+    context: KedroContext, catalog: CatalogProtocol, selected: Pipeline, pinned: bool
+) -> dict[str, Any]:
+    """Check the stored inputs, and return the settings that bear on this run's outputs.
+
+    A run that only evaluates, or that asks for old versions, takes the stored artifacts' word
+    for any setting that the user has not given.
+    """
+    from hetero_experts.workflow.presets import PRESETS
+
+    records = planning.stored_inputs(catalog, selected)
+    planning.refuse_stale_mix(catalog, records)
+    current = flatten(context.config_loader["parameters"])
+    read = {k: v for node in selected.nodes for k, v in settings_read(catalog, node).items()}
+    given = set(flatten(context.config_loader.given_settings()))  # type: ignore[attr-defined]
+    if "preset" in given:
+        given.update(*map(flatten, PRESETS.values()))
+    kept = current.keys() - given - read.keys() if pinned or not read else set()
+    stored = planning.settings_in_force(records, current, kept)
+
+    preset = Provenance.of_output(records, read, current["preset"]).preset
+    for_choe = any("hope" not in node.tags for node in selected.nodes)
+    source = {"source": current["source"]} if for_choe else {}
+    return {"dataset": current["dataset"], **source, "preset": preset} | stored | read

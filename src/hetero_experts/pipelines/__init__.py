@@ -1,0 +1,22 @@
+"""The stages, as Kedro pipelines.
+
+Nodes in the namespaces ``source`` and ``target`` prepare a graph; those in ``hope`` and ``choe``
+belong to one method. Each is tagged with the methods that need it. A node's ``params:`` inputs
+are exactly the settings that it reads, which is how stale artifacts are recognised.
+"""
+
+import warnings
+
+from kedro.pipeline import Node, Pipeline
+
+# Kedro reserves dotted names for namespaces, and also warns when one namespace reads another's.
+warnings.filterwarnings("ignore", "One or more dataset names contain '.' characters")
+
+STAGES = ("ingestion", "metapaths", "embeddings", "choe_pretraining", "training", "evaluation")
+METHODS = ("hope", "choe")
+ROLES = ("source", "target")
+
+
+def of_method(method: str, *nodes: Node) -> Pipeline:
+    """Put nodes in a method's namespace and under its tag. Their datasets keep their names."""
+    return Pipeline(nodes, namespace=method, prefix_datasets_with_namespace=False, tags=method)

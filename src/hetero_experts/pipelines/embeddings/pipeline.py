@@ -1,0 +1,47 @@
+"""Wiring of the embeddings stage."""
+
+from kedro.pipeline import Node, Pipeline
+
+from hetero_experts.data.propagation import propagate_features, propagate_labels
+from hetero_experts.learning.embeddings import embed_nodes, fit_embeddings
+from hetero_experts.pipelines import ROLES, of_method
+from hetero_experts.pipelines.embeddings import nodes
+
+
+def create_pipeline() -> Pipeline:
+    """Align each role's features for CHoE, and precompute HOPE's channels on the target."""
+    alignment = [
+        Node(
+            nodes.fit_alignment,
+            ["graph", "task", "params:alignment"],
+            "alignment",
+            name="fit_alignment",
+        ),
+        Node(nodes.align_features, ["graph", "alignment"], "features", name="align_features"),
+    ]
+    for_choe = [
+        Pipeline(alignment, namespace=role, parameters="alignment", tags="choe") for role in ROLES
+    ]
+    for_hope = of_method(
+        "hope",
+        Node(
+            fit_embeddings,
+            ["target.graph", "hope.channel_plan", "params:embeddings"],
+            "hope.encoders",
+            name="fit_embeddings",
+        ),
+        Node(embed_nodes, ["target.graph", "hope.encoders"], "hope.embeddings", name="embed_nodes"),
+        Node(
+            propagate_features,
+            ["hope.channel_plan", "hope.operators", "hope.embeddings"],
+            "hope.feature_channels",
+            name="propagate_features",
+        ),
+        Node(
+            propagate_labels,
+            ["hope.channel_plan", "hope.operators", "hope.training_labels"],
+            "hope.label_channels",
+            name="propagate_labels",
+        ),
+    )
+    return Pipeline([*for_choe, for_hope])

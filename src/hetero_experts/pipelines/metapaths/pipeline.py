@@ -1,0 +1,46 @@
+"""Wiring of the meta-path stage."""
+
+from kedro.pipeline import Node, Pipeline
+
+from hetero_experts.data.propagation import build_operators
+from hetero_experts.data.views import build_views
+from hetero_experts.pipelines import ROLES, of_method
+from hetero_experts.pipelines.metapaths import nodes
+
+
+def create_pipeline() -> Pipeline:
+    """Plan and build CHoE's views of each role's graph, and HOPE's operators on the target."""
+    views = [
+        Node(
+            nodes.plan_views,
+            ["graph", "task", "params:named", "params:settings"],
+            "view_plan",
+            name="plan_views",
+        ),
+        Node(build_views, ["graph", "view_plan"], "views", name="build_views"),
+    ]
+    for_choe = [
+        Pipeline(
+            views,
+            namespace=role,
+            parameters={"named": f"metapaths.{role}", "settings": "views"},
+            tags="choe",
+        )
+        for role in ROLES
+    ]
+    for_hope = of_method(
+        "hope",
+        Node(
+            nodes.plan_channels,
+            ["target.graph", "target.task", "params:metapaths.target", "params:channels"],
+            "hope.channel_plan",
+            name="plan_channels",
+        ),
+        Node(
+            build_operators,
+            ["target.graph", "hope.channel_plan"],
+            "hope.operators",
+            name="build_operators",
+        ),
+    )
+    return Pipeline([*for_choe, for_hope])

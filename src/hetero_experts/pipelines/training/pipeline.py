@@ -1,0 +1,57 @@
+"""Wiring of the training stage."""
+
+from kedro.pipeline import Node, Pipeline
+
+from hetero_experts.data.shots import draw_shots
+from hetero_experts.learning.routing import fit_router
+from hetero_experts.learning.tuning import tune_prompts
+from hetero_experts.pipelines import of_method
+from hetero_experts.pipelines.training import nodes
+
+
+def create_pipeline() -> Pipeline:
+    """Train HOPE's network. For CHoE, route once and tune all trials together."""
+    for_hope = of_method(
+        "hope",
+        Node(
+            nodes.train_classifier,
+            [
+                "hope.feature_channels",
+                "hope.label_channels",
+                "hope.training_labels",
+                "hope.validation_labels",
+                "params:hope",
+                "params:seed",
+            ],
+            "hope.classifier",
+            name="train_classifier",
+        ),
+    )
+    for_choe = of_method(
+        "choe",
+        Node(
+            draw_shots,
+            [
+                "target.graph",
+                "target.task",
+                "params:choe.shots",
+                "params:choe.trials",
+                "params:seed",
+            ],
+            "choe.shots",
+            name="draw_shots",
+        ),
+        Node(
+            fit_router,
+            ["choe.pool", "target.views", "target.features", "params:routing"],
+            ["choe.router", "choe.routed_views"],
+            name="route_views",
+        ),
+        Node(
+            tune_prompts,
+            ["choe.router", "choe.routed_views", "choe.shots", "params:choe"],
+            "choe.prompts",
+            name="tune_prompts",
+        ),
+    )
+    return for_hope + for_choe

@@ -1,0 +1,103 @@
+"""What a report shows of each method, beyond its scores."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import torch
+
+from hetero_experts.data.channels import ChannelPlan
+from hetero_experts.data.shots import Shots
+from hetero_experts.data.views import ViewPlan
+from hetero_experts.learning.networks import count_parameters
+from hetero_experts.learning.pretraining import Pool
+from hetero_experts.learning.routing import Router
+from hetero_experts.learning.supervised import Classifier, Inputs
+from hetero_experts.learning.tuning import Prompts
+from hetero_experts.nn.heads import HopeHead
+from hetero_experts.storage import storable
+from hetero_experts.workflow.scoring import Scores
+
+_INSPECTED_NODES = 1024
+
+
+@storable("hope_findings")
+@dataclass(frozen=True, eq=False)
+class HopeFindings:
+    """The supervised model's part of a report.
+
+    Attributes:
+        scores: Its scores.
+        history: Its learning curves.
+        parameters: Its size.
+        inspected: How many random nodes the next three were measured on.
+        path_weights: Each meta-path's share of the contributions to predictions.
+        experts: With the HOPE head, each expert's ``load`` and ``cutoff``.
+        reached: With the HOPE head, the share of nodes that reach any dynamic expert.
+        notes: What was left out.
+    """
+
+    scores: Scores
+    history: pd.DataFrame
+    parameters: int
+    inspected: int
+    path_weights: pd.Series
+    experts: pd.DataFrame | None
+    reached: float | None
+    notes: tuple[str, ...]
+
+    def summary(self) -> pd.DataFrame:
+        return self.path_weights.rename_axis("meta-path").reset_index(name="weight")
+
+
+@storable("choe_findings")
+@dataclass(frozen=True, eq=False)
+class ChoeFindings:
+    """The few-shot model's part of a report.
+
+    Attributes:
+        scores: Its scores.
+        pretraining: The pool's learning curves.
+        tuning: The prompts' learning curve.
+        routing: Each expert's weight, by view and layer.
+        view_weights: Each view's fusion weight and size.
+        notes: What was left out.
+    """
+
+    scores: Scores
+    pretraining: pd.DataFrame
+    tuning: pd.DataFrame
+    routing: pd.DataFrame
+    view_weights: pd.DataFrame
+    notes: tuple[str, ...]
+
+    def summary(self) -> pd.DataFrame:
+        return self.view_weights
+
+
+def inspect_classifier(
+    classifier: Classifier, inputs: Inputs, plan: ChannelPlan, scores: Scores
+) -> HopeFindings:
+    """Measure which meta-paths and experts a trained network uses."""
+    rows = np.random.default_rng(0).permutation(len(inputs))[:_INSPECTED_NODES]
+    influence = classifier.contributions(inputs, rows).abs().mean()
+    network, experts, reached = classifier.network, None, None
+    if isinstance(network.head, HopeHead):
+        routed = network.head.gates(network.views(inputs.take(rows))) > 0
+        columns = {"load": routed.mean(0, dtype=torch.float32), "cutoff": network.head.cutoffs}
+        experts = pd.DataFrame(columns, index=list(classifier.widths))
+        reached = routed.any(1).mean(dtype=torch.float32).item()
+    weights = influence / (influence.sum() or 1)
+    size = count_parameters(network)
+    return HopeFindings(
+        scores, classifier.history, size, len(rows), weights, experts, reached, plan.notes
+    )
+
+
+def inspect_prompts(
+    pool: Pool, plan: ViewPlan, router: Router, shots: Shots, prompts: Prompts, scores: Scores
+) -> ChoeFindings:
+    """Gather how the pool was trained, how it was routed and how its views were fused."""
+    views = prompts.summary().join(plan.sizes.set_index("meta-path")["density"], on="view")
+    notes = plan.notes + shots.notes
+    return ChoeFindings(scores, pool.history, prompts.history, router.summary(), views, notes)

@@ -1,0 +1,5 @@
+"""Self-contained HTML reports: no script, and nothing fetched from anywhere."""
+
+from hetero_experts.workflow.report.pages import render_run_report
+
+__all__ = ["render_run_report"]

@@ -1,0 +1,130 @@
+"""Scores predictions against held-out labels, always beside the majority-class baseline."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hetero_experts.data.graph import Graph
+from hetero_experts.data.shots import Shots
+from hetero_experts.data.targets import classes_of, encode_labels, indicators_of
+from hetero_experts.data.tasks import NodeTask, Split, is_multilabel
+from hetero_experts.learning.metrics import decide, f1_scores
+from hetero_experts.learning.tuning import Prompts
+from hetero_experts.storage import storable
+
+MAJORITY = "majority class"
+_LARGEST_CLASSES = 20
+
+
+@storable("scores")
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """How well one method did.
+
+    Attributes:
+        table: For each ``model`` and ``split``: ``nodes``, ``macro_f1`` and ``micro_f1``, and
+            with several trials their standard deviations. The method's test row comes first.
+        classes: Each class's test nodes, precision, recall and F1.
+        confusion: Test nodes by true (rows) and predicted class, for the largest classes.
+    """
+
+    table: pd.DataFrame
+    classes: pd.DataFrame
+    confusion: pd.DataFrame
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        """The table as flat names. Those without a prefix are the method's test scores."""
+        metrics = {}
+        for row in self.table.to_dict("records"):
+            model, split, _ = row.pop("model"), row.pop("split"), row.pop("nodes")
+            prefix = "majority_" if model == MAJORITY else "" if split == "test" else f"{split}_"
+            metrics |= {prefix + name: value for name, value in row.items() if pd.notna(value)}
+        return metrics
+
+    def summary(self) -> pd.DataFrame:
+        return self.table
+
+
+def score_classifier(name: str, probabilities: pd.DataFrame, split: Split) -> Scores:
+    """Score ids-by-classes probabilities. A class that training lacked counts against them."""
+    multilabel = is_multilabel(split.train)
+    classes = classes_of(pd.concat([split.train, split.validation, split.test]))
+    decisions = pd.DataFrame(
+        decide(probabilities.to_numpy(), multilabel), probabilities.index, probabilities.columns
+    ).reindex(columns=classes, fill_value=False)
+
+    def compare(labels: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+        return indicators_of(labels, classes), decisions.loc[labels.index].to_numpy()
+
+    truth, predicted = compare(split.test)
+    majority = decide(indicators_of(split.train, classes).mean(0, keepdims=True), multilabel)
+    rows = [_row(name, "test", [(truth, predicted)])]
+    rows.append(_row(MAJORITY, "test", [(truth, np.broadcast_to(majority, truth.shape))]))
+    if len(split.validation):
+        rows.append(_row(name, "validation", [compare(split.validation)]))
+    return Scores(pd.DataFrame(rows), *_by_class(truth, predicted, classes))
+
+
+def score_trials(
+    graph: Graph, task: NodeTask, split: Split, shots: Shots, prompts: Prompts, routed: np.ndarray
+) -> Scores:
+    """Score each trial on all labelled nodes but its shots, as the paper does.
+
+    Those nodes are also scored in two parts, the split's ``validation`` nodes and the ``rest``,
+    so that settings can be chosen on the one and reported on the other.
+    """
+    labels = task.labels[task.labels.isin(shots.classes)]
+    targets = encode_labels(graph, task.node_type, labels)
+    truth, views = targets.indicators, routed[targets.rows]
+    validates = np.isin(targets.rows, graph.rows(task.node_type, split.validation.index))
+    unseen = [~np.isin(targets.rows, rows) for rows in shots.rows]
+    decisions = [decide(each, multilabel=False) for each in prompts.probabilities_by_trial(views)]
+    majority = np.broadcast_to(decide(truth.mean(0, keepdims=True), False), truth.shape)
+
+    def row(model: str, split: str, predicted: list[np.ndarray], part: np.ndarray | bool) -> dict:
+        masks = [mask & part for mask in unseen]
+        pairs = [(truth[m], each[m]) for each, m in zip(predicted, masks, strict=True) if m.any()]
+        return _row(model, split, pairs) if pairs else {}
+
+    rows = [
+        row("CHoE", "test", decisions, True),
+        row(MAJORITY, "test", [majority] * len(unseen), True),
+        row("CHoE", "validation", decisions, validates),
+        row("CHoE", "rest", decisions, ~validates),
+    ]
+    first_trial = _by_class(truth[unseen[0]], decisions[0][unseen[0]], targets.classes)
+    return Scores(pd.DataFrame(filter(None, rows)), *first_trial)
+
+
+def format_score(row: Mapping[str, Any], name: str) -> str:
+    """Write a score, with its standard deviation if the row has one."""
+    spread = row.get(f"{name}_std", np.nan)
+    return f"{row[name]:.4f}" + ("" if pd.isna(spread) or spread < 5e-5 else f" ± {spread:.4f}")
+
+
+def _row(model: str, split: str, trials: list[tuple[np.ndarray, np.ndarray]]) -> dict:
+    scores = pd.DataFrame([f1_scores(*trial) for trial in trials])
+    spread = scores.std().add_suffix("_std") if len(trials) > 1 else {}
+    return {"model": model, "split": split, "nodes": len(trials[0][0]), **scores.mean(), **spread}
+
+
+def _by_class(
+    truth: np.ndarray, decisions: np.ndarray, classes: pd.Index
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    hits, actual, claimed = (truth & decisions).sum(0), truth.sum(0), decisions.sum(0)
+    table = pd.DataFrame(
+        {
+            "class": classes,
+            "nodes": actual,
+            "precision": hits / claimed.clip(min=1),
+            "recall": hits / actual.clip(min=1),
+            "f1": 2 * hits / (actual + claimed).clip(min=1),
+        }
+    )
+    largest = np.sort(np.argsort(-actual, kind="stable")[:_LARGEST_CLASSES])
+    counts = truth[:, largest].T.astype(np.int64) @ decisions[:, largest]
+    return table, pd.DataFrame(counts, classes[largest], classes[largest])
