@@ -17,3 +17,18 @@ def real_data():
     if not folder:
         pytest.skip("HETERO_EXPERTS_DATA is not set")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def mlflow_uri(tmp_path_factory):
+    """One store for all tests, since creating one takes seconds."""
+    return f"sqlite:///{tmp_path_factory.mktemp('mlflow')}/mlflow.db"
+
+
+@pytest.fixture
+def project(tmp_path, mlflow_uri, monkeypatch):
+    """A project in which nothing has run yet."""
+    from tests.project import Project
+
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", mlflow_uri)
+    return Project(tmp_path / "my project")

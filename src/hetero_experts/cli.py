@@ -2,16 +2,20 @@
 
 import argparse
 import copy
+import os
 import re
 import signal
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
 from kedro.framework.cli.project import run as kedro_run
+from kedro.framework.project import configure_logging
+from kedro.utils import find_kedro_project
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
-from yaml import YAMLError
+from yaml import YAMLError, safe_load
 
 from hetero_experts.errors import InputError
 from hetero_experts.orchestration.config_loader import INPUTS
@@ -58,6 +62,13 @@ def _options() -> list[click.Parameter]:
     return options
 
 
+def _configure_logging() -> None:
+    """Use the project's ``conf/logging.yml`` from a subfolder too, where Kedro does not look."""
+    project = find_kedro_project(Path.cwd())
+    if project and project != Path.cwd() and "KEDRO_LOGGING_CONFIG" not in os.environ:
+        configure_logging(safe_load((project / "conf" / "logging.yml").read_bytes()))
+
+
 @click.group(name="hetero-experts")
 def cli() -> None:
     """Learning on heterogeneous graphs with HOPE and CHoE."""
@@ -70,6 +81,7 @@ def run(ctx: click.Context, /, **options: Any) -> None:
     from_file = (ctx.default_map or {}).get("params")
     if isinstance(from_file, dict):  # Kedro would let --params replace all that --config gives
         options["params"] = OmegaConf.to_container(OmegaConf.merge(from_file, options["params"]))
+    _configure_logging()
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
         ctx.invoke(kedro_run, **options)

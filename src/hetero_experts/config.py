@@ -141,8 +141,8 @@ class AlignmentSettings(Block):
 
     feature_dim: Count = 128
     """`F`."""
-    structure: Literal["always", "featureless"] = "always"
-    """When a node's neighbours count among its features."""
+    structure_below: Count = 32
+    """A type with fewer attribute columns than this also counts its neighbours as features."""
 
 
 @storable("settings.pretraining")

@@ -1,6 +1,7 @@
 """Turns a node type's attributes into numbers on one scale."""
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from sklearn.preprocessing import normalize
 from hetero_experts.errors import InputError, preview
 from hetero_experts.storage import storable
 
-Attributes = pd.DataFrame | sparse.csr_array
+Attributes: TypeAlias = pd.DataFrame | sparse.csr_array
 
 # This many mostly zero, never negative columns are a bag of words rather than measurements.
 _SMALLEST_BAG = 32
@@ -48,18 +49,15 @@ class AttributeEncoder:
         else:
             numeric, categories = pd.RangeIndex(attributes.shape[1]), {}
         numbers = _numbers(attributes, numeric)
-        width = len(numeric)
-        filled = np.bincount(numbers.indices, minlength=width)
-        irregular = np.bincount(numbers.indices, ~(numbers.data >= 0), minlength=width)
-        is_count = (filled < numbers.shape[0] / 2) & (irregular == 0)
-        is_count &= is_count.sum() >= _SMALLEST_BAG
-
+        is_count = _bag_columns(numbers)
         measures = pd.DataFrame(numbers[:, ~is_count].toarray())
         centre = measures.median().fillna(0)
-        spread = (measures - centre).abs().mean().fillna(0).replace(0, 1)
+        spread = (measures - centre).abs().replace(0, np.nan).median().fillna(1)
         rarity = inverse_frequencies(numbers[:, is_count])
-        statistics = (each.to_numpy() for each in (centre, spread, measures.isna().any()))
-        return cls(numeric, is_count, rarity, *statistics, categories)
+        has_blanks = measures.isna().any().to_numpy()
+        return cls(
+            numeric, is_count, rarity, centre.to_numpy(), spread.to_numpy(), has_blanks, categories
+        )
 
     def blocks(self, attributes: Attributes) -> list[sparse.csr_array]:
         """Encode the bag of words, and apart from it the measurements and categories."""
@@ -109,6 +107,21 @@ def _numbers(attributes: Attributes, numeric: pd.Index) -> sparse.csr_array:
     if isinstance(attributes, pd.DataFrame):
         return sparse.csr_array(attributes[numeric].to_numpy(dtype=np.float64))
     return attributes
+
+
+def _bag_columns(numbers: sparse.csr_array) -> np.ndarray:
+    """Mark the mostly zero, never negative columns, if there are enough, and their stop words."""
+
+    def count(cells: np.ndarray | None = None) -> np.ndarray:
+        return np.bincount(numbers.indices, cells, minlength=numbers.shape[1])
+
+    non_negative = count(~(numbers.data >= 0)) == 0
+    words = non_negative & (count() < numbers.shape[0] / 2)
+    if words.sum() < _SMALLEST_BAG:
+        return np.zeros_like(words)
+    # A column that is often filled, but only with values that words have too, is a common word.
+    largest = numbers.data[words[numbers.indices]].max(initial=0)
+    return non_negative & (count(numbers.data > largest) == 0)
 
 
 def _repeated_values(column: pd.Series) -> pd.Index:

@@ -45,8 +45,11 @@ class NodeEncoder:
     basis: np.ndarray
 
     @classmethod
-    def fit(cls, graph: Graph, node_type: str, dim: int, *, structure: bool) -> "NodeEncoder":
-        """Find at most ``dim`` components. A type without attributes always uses its structure."""
+    def fit(cls, graph: Graph, node_type: str, dim: int, structure_below: int = 1) -> "NodeEncoder":
+        """Find at most ``dim`` components.
+
+        The incidence matrix joins in if the attributes fill under ``structure_below`` columns.
+        """
         attributes, blocks = None, []
         if node_type in graph.attributes:
             encoder = AttributeEncoder.fit(graph.attributes[node_type])
@@ -54,7 +57,8 @@ class NodeEncoder:
             if any(map(_varies, encoded)):
                 attributes, blocks = encoder, encoded
 
-        steps = steps_from(graph, node_type) if structure or attributes is None else []
+        narrow = sum(block.shape[1] for block in blocks) < structure_below
+        steps = steps_from(graph, node_type) if narrow else []
         neighbours = {step: graph.ids[step.end] for step in steps}
         incidence = _incidence(graph, node_type, neighbours)
         rarity = inverse_frequencies(incidence)
@@ -86,7 +90,7 @@ def fit_embeddings(
     encoders = {}
     with progress("Fitting embeddings", len(node_types)) as advance:
         for name in node_types:
-            encoders[name] = NodeEncoder.fit(graph, name, settings.embedding_dim, structure=False)
+            encoders[name] = NodeEncoder.fit(graph, name, settings.embedding_dim)
             advance(name)
     return encoders
 
@@ -98,8 +102,7 @@ def embed_nodes(graph: Graph, encoders: Mapping[str, NodeEncoder]) -> dict[str, 
 
 def fit_alignment(graph: Graph, node_type: str, settings: AlignmentSettings) -> NodeEncoder:
     """Fit CHoE's SVD, padded with zeros where a graph has too few components to fill its width."""
-    structure = settings.structure == "always"
-    encoder = NodeEncoder.fit(graph, node_type, settings.feature_dim, structure=structure)
+    encoder = NodeEncoder.fit(graph, node_type, settings.feature_dim, settings.structure_below)
     padding = settings.feature_dim - encoder.basis.shape[1]
     return replace(encoder, basis=np.pad(encoder.basis, [(0, 0), (0, padding)]))
 
@@ -125,7 +128,7 @@ def _basis(blocks: list[sparse.csr_array], dim: int) -> np.ndarray:
 
     They are scaled so that the features have a mean square of 1.
     """
-    norms = [np.linalg.norm(block.data) or 1.0 for block in blocks]
+    norms = [float(np.linalg.norm(block.data)) or 1.0 for block in blocks]
     weights = np.repeat(np.reciprocal(norms), [block.shape[1] for block in blocks])
     matrix = sparse.hstack([b / n for b, n in zip(blocks, norms, strict=True)], format="csr")
     if not matrix.count_nonzero():

@@ -1,4 +1,4 @@
-"""Gives Kedro the resolved settings as its parameters: preset, then ``conf/``, then ``--params``."""
+"""Resolves Kedro's parameters: the preset, then ``conf/``, then ``--params``."""
 
 from typing import Any
 

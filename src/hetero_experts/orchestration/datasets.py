@@ -61,7 +61,7 @@ class RecordedDataset(AbstractVersionedDataset[Any, Any]):
         optional: bool = False,
         metadata: dict[str, Any] | None = None,
     ) -> None:
-        super().__init__(PurePosixPath(filepath), version, glob_function=self._glob)
+        super().__init__(PurePosixPath(filepath), version)
         self.optional = optional
         self.metadata = metadata or {}
         self.made_from = Provenance("")
@@ -106,10 +106,6 @@ class RecordedDataset(AbstractVersionedDataset[Any, Any]):
     @abstractmethod
     def _write(self, data: Any, path: Path) -> None: ...
 
-    def _glob(self, pattern: str) -> list[str]:
-        # The project's own path may hold brackets, which would be taken for a pattern.
-        return [path.as_posix() for path in Path(self._filepath).glob(f"*/{self._filepath.name}")]
-
     def _exists(self) -> bool:
         return self.path.is_file()
 
@@ -130,7 +126,7 @@ class Artifact(RecordedDataset):
 
 
 class Table(RecordedDataset):
-    """A table for people: a CSV file for spreadsheets, and the exact values in Parquet beside it."""
+    """A CSV file for spreadsheets, with the exact values in Parquet beside it."""
 
     def _read(self, path: Path) -> pd.DataFrame:
         return pd.read_parquet(path.with_suffix(".parquet"))

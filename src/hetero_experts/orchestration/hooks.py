@@ -8,8 +8,9 @@ from kedro.io import CatalogProtocol
 from kedro.pipeline import Node
 
 from hetero_experts.orchestration.config_loader import INPUTS
-from hetero_experts.orchestration.planning import refuse_stale_mix, stage_of
+from hetero_experts.orchestration.planning import stage_of
 from hetero_experts.orchestration.provenance import Provenance, input_records, settings_read
+from hetero_experts.orchestration.staleness import refuse_stale_mix
 from hetero_experts.progress import console
 
 

@@ -1,21 +1,18 @@
 """Decides, before anything runs, which stored version of each dataset a run reads."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from kedro.framework.project import pipelines
 from kedro.io import CatalogProtocol
 from kedro.pipeline import Node, Pipeline
 
-from hetero_experts.errors import InputError, lookup, unknown_name
+from hetero_experts.errors import lookup, unknown_name
 from hetero_experts.orchestration.provenance import (
-    Provenance,
     input_records,
-    outdated_ancestor,
     provenance_of,
     settings_read,
 )
-from hetero_experts.pipelines import METHODS, STAGES
+from hetero_experts.pipelines import STAGES
 
 
 def stage_of(node: Node) -> str:
@@ -62,63 +59,6 @@ def left_out_of_report(catalog: CatalogProtocol, selected: Pipeline) -> set[str]
     return optional - evaluated if evaluated else set()
 
 
-def stored_inputs(catalog: CatalogProtocol, selected: Pipeline) -> dict[str, Provenance]:
-    """The records of the stored artifacts that a run starts from. All must exist."""
-    datasets = versioned(catalog)
-    names = sorted(selected.inputs() & set(datasets))
-    records = {name: record for name in names if (record := datasets[name].provenance())}
-    missing = [name for name in names if name not in records and not datasets[name].optional]
-    optional = [
-        name for name in selected.datasets() if name in datasets and datasets[name].optional
-    ]
-    if optional and not any(name in records or name in selected.all_outputs() for name in optional):
-        missing += sorted(optional)
-    if missing:
-        upstream = pipelines["__default__"].to_outputs(*missing).nodes
-        absent = [n for n in upstream if not all(provenance_of(catalog, o) for o in n.outputs)]
-        raise InputError(
-            f"Nothing is stored yet as {missing[0]} for this dataset and source. "
-            f"First run {_command(absent)}{_or_one_method(absent, selected)}."
-        )
-    return records
-
-
-def refuse_stale_mix(catalog: CatalogProtocol, records: Mapping[str, Provenance]) -> None:
-    """Refuse artifacts that descend from different versions of one dataset."""
-    if found := outdated_ancestor(catalog, records):
-        name, ancestor = found
-        between = pipelines["__default__"].to_outputs(name).from_inputs(ancestor).nodes
-        raise InputError(
-            f"The stored {name} is stale: it was made from another version of {ancestor}. "
-            f"Rerun {_command(between)}."
-        )
-
-
-def settings_in_force(
-    records: Mapping[str, Provenance], current: Mapping[str, Any], kept: Collection[str]
-) -> dict[str, Any]:
-    """The settings behind the stored inputs. One that this run has otherwise is refused.
-
-    Args:
-        records: The stored inputs.
-        current: This run's settings, flattened.
-        kept: Settings for which a stored value may stand instead.
-    """
-    in_force = {}
-    for name, record in records.items():
-        for key, value in record.settings.items():
-            if key not in kept and current.get(key, value) != value:
-                upstream = pipelines["__default__"].to_outputs(name)
-                readers = [node.name for node in upstream.nodes if _reads(node, key)]
-                raise InputError(
-                    f"The stored {name} is stale: it was made with {key}={value}, and this run "
-                    f"has {key}={current[key]}. Rerun {_command(upstream.from_nodes(*readers).nodes)} "
-                    "with the new settings, or pass the old ones."
-                )
-            in_force[key] = value
-    return in_force
-
-
 def outdated_nodes(catalog: CatalogProtocol, selected: Pipeline) -> Pipeline:
     """The nodes whose latest outputs are missing, or came from other inputs or settings."""
 
@@ -130,25 +70,3 @@ def outdated_nodes(catalog: CatalogProtocol, selected: Pipeline) -> Pipeline:
 
     outdated = [node.name for node in selected.nodes if not is_current(node)]
     return selected.from_nodes(*outdated) if outdated else Pipeline([])
-
-
-def _reads(node: Node, setting: str) -> bool:
-    return any(f"params:{setting}.".startswith(f"{name}.") for name in node.inputs)
-
-
-def _methods(nodes: list[Node]) -> list[str]:
-    """The methods that need all of these nodes."""
-    return [method for method in METHODS if all(method in node.tags for node in nodes)]
-
-
-def _command(nodes: list[Node]) -> str:
-    stages = ",".join(stage for stage in STAGES if any(stage in node.tags for node in nodes))
-    methods = _methods(nodes)
-    return f"--pipelines {stages}" + (f" --tags {methods[0]}" if len(methods) == 1 else "")
-
-
-def _or_one_method(absent: list[Node], selected: Pipeline) -> str:
-    others = [method for method in METHODS if method not in _methods(absent)]
-    if len(others) != 1 or _methods(selected.nodes):
-        return ""
-    return f", or limit this run with --tags {others[0]}"

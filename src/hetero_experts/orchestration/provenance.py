@@ -1,7 +1,7 @@
 """What each stored artifact was made from, and whether that still holds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from kedro.io import CatalogProtocol
@@ -42,7 +42,8 @@ class Provenance:
         cls, inputs: Mapping[str, "Provenance"], read: Mapping[str, Any], preset: str
     ) -> "Provenance":
         """The record, still without fingerprint and version, of what a node makes."""
-        ancestors, settings = {}, {}
+        ancestors: dict[str, Origin] = {}
+        settings: dict[str, Any] = {}
         for name, record in inputs.items():
             ancestors |= record.ancestors | {name: record.origin}
             settings |= record.settings
@@ -54,7 +55,7 @@ class Provenance:
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> "Provenance":
         ancestors = {name: Origin(*origin) for name, origin in record["ancestors"].items()}
-        return cls(**record | {"ancestors": ancestors})
+        return replace(cls(**record), ancestors=ancestors)
 
     @property
     def origin(self) -> Origin:

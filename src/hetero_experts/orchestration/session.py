@@ -15,7 +15,7 @@ from kedro.pipeline import Pipeline
 from kedro.runner import AbstractRunner
 
 from hetero_experts.config import flatten
-from hetero_experts.orchestration import planning
+from hetero_experts.orchestration import planning, staleness
 from hetero_experts.orchestration.provenance import Provenance, settings_read
 from hetero_experts.orchestration.selection import select_nodes, without_inapplicable
 from hetero_experts.progress import console
@@ -93,15 +93,15 @@ def _settings_of_run(
     """
     from hetero_experts.workflow.presets import PRESETS
 
-    records = planning.stored_inputs(catalog, selected)
-    planning.refuse_stale_mix(catalog, records)
+    records = staleness.stored_inputs(catalog, selected)
+    staleness.refuse_stale_mix(catalog, records)
     current = flatten(context.config_loader["parameters"])
     read = {k: v for node in selected.nodes for k, v in settings_read(catalog, node).items()}
     given = set(flatten(context.config_loader.given_settings()))  # type: ignore[attr-defined]
     if "preset" in given:
         given.update(*map(flatten, PRESETS.values()))
     kept = current.keys() - given - read.keys() if pinned or not read else set()
-    stored = planning.settings_in_force(records, current, kept)
+    stored = staleness.settings_in_force(catalog, records, current, kept)
 
     preset = Provenance.of_output(records, read, current["preset"]).preset
     for_choe = any("hope" not in node.tags for node in selected.nodes)

@@ -28,7 +28,7 @@ PRESETS: dict[str, dict[str, Any]] = {
             "learning_rate": 1e-3,
             "weight_decay": 0.0,
         },
-        "alignment": {"structure": "featureless"},
+        "alignment": {"structure_below": 1},
         "pretraining": {"layers": 2, "weight_floor": 0.0, "epochs": 10_000, "patience": 20},
         "choe": {"initialisation": "zeros", "epochs": 500, "patience": 20},
     },

@@ -38,7 +38,7 @@ class Scores:
     @property
     def metrics(self) -> dict[str, float]:
         """The table as flat names. Those without a prefix are the method's test scores."""
-        metrics = {}
+        metrics: dict[str, float] = {}
         for row in self.table.to_dict("records"):
             model, split, _ = row.pop("model"), row.pop("split"), row.pop("nodes")
             prefix = "majority_" if model == MAJORITY else "" if split == "test" else f"{split}_"

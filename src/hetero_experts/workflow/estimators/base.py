@@ -74,7 +74,7 @@ def nest(keywords: Mapping[str, Any], *places: str) -> dict[str, Any]:
         keywords: Settings under their last names, such as ``epochs``.
         places: The groups that they may belong to, or single settings as ``group.name``.
     """
-    groups = {}
+    groups: dict[str, str] = {}
     for place in places:
         group, _, only = place.partition(".")
         names = [only] if only else type(getattr(Settings(), group)).model_fields

@@ -1,0 +1,90 @@
+from functools import reduce
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import hetero_experts as hx
+from hetero_experts.config import ChannelSettings
+from hetero_experts.data.channels import plan_channels
+from hetero_experts.data.propagation import build_operators, propagate_features, propagate_labels
+from hetero_experts.data.targets import encode_labels
+from hetero_experts.errors import InputError
+
+SETTINGS = ChannelSettings(hops=3, label_hops=4, max_channels=200)
+seeds = st.integers(0, 10_000)
+
+
+def random_graph(seed):
+    """With repeated edges, self-loops and isolated nodes."""
+    rng = np.random.default_rng(seed)
+    relations = [("a", "x", "b"), ("c", "y", "b"), ("a", "z", "a")]
+    graph = hx.Graph.from_frames(
+        nodes={name: pd.DataFrame(index=range(12)) for name in "abc"},
+        edges={relation: pd.DataFrame(rng.integers(11, size=(20, 2))) for relation in relations},
+    )
+    plan = plan_channels(graph, "a", (), SETTINGS)
+    return graph, plan, build_operators(graph, plan)
+
+
+def dense_operator(graph, path):
+    factors = [np.eye(12)]
+    for step in path.steps:
+        weights = graph.edges[step.relation].toarray().astype(float)
+        if step.start == step.end:
+            weights = np.maximum(weights, weights.T)
+        elif step.backwards:
+            weights = weights.T
+        factors.append(weights / weights.sum(1, keepdims=True).clip(min=1))
+    return reduce(np.matmul, factors)
+
+
+def label_channels(seed, labels):
+    graph, plan, operators = random_graph(seed)
+    return propagate_labels(plan, operators, encode_labels(graph, "a", labels))
+
+
+@given(seeds)
+def test_a_feature_channel_is_the_product_of_row_means(seed):
+    graph, plan, operators = random_graph(seed)
+    rng = np.random.default_rng(seed)
+    features = {name: rng.normal(size=(12, 2 + i)).astype("f") for i, name in enumerate("abc")}
+    channels = propagate_features(plan, operators, features)
+    assert list(channels) == [path.name for path in plan.feature_paths]
+    for path in plan.feature_paths:
+        expected = dense_operator(graph, path) @ features[path.end]
+        np.testing.assert_allclose(channels[path.name], expected, atol=1e-5)
+
+
+@given(seeds)
+def test_a_label_channel_is_the_product_without_its_diagonal(seed):
+    graph, plan, _ = random_graph(seed)
+    labels = pd.Series([[0], [1, 2], [2], [0], [], [1]], index=[7, 0, 2, 3, 9, 11])
+    known = np.zeros((12, 3))
+    for node, classes in labels.items():
+        known[node, classes] = 1
+    channels = label_channels(seed, labels)
+    assert {len(path.steps) for path in plan.label_paths} == {1, 2, 3, 4}
+    for path in plan.label_paths:
+        operator = dense_operator(graph, path)
+        np.fill_diagonal(operator, 0)
+        np.testing.assert_allclose(channels[path.name], operator @ known, atol=1e-6)
+
+
+@given(seeds, st.integers(0, 8))
+def test_a_node_never_sees_its_own_label_even_as_rounding_error(seed, node):
+    labels = pd.Series(np.arange(9) % 3)
+    changed = labels.copy()
+    changed[node] = (labels[node] + 1) % 3
+    before, after = label_channels(seed, labels), label_channels(seed, changed)
+    for name in before:
+        np.testing.assert_allclose(before[name][node], after[name][node], rtol=1e-6, atol=0)
+
+
+def test_channels_past_the_memory_limit_are_refused():
+    graph, _, operators = random_graph(0)
+    plan = plan_channels(graph, "a", (), ChannelSettings(max_gigabytes=1e-6))
+    with pytest.raises(InputError, match=r"channels\.max_gigabytes"):
+        propagate_features(plan, operators, dict.fromkeys("abc", np.ones((12, 50), "f")))

@@ -1,0 +1,76 @@
+"""Small generated graphs whose classes are planted in known relations."""
+
+import numpy as np
+import pandas as pd
+
+import hetero_experts as hx
+
+FIELDS = np.array(["biology", "maths", "physics"])
+
+GRAPH_YML = """\
+nodes:
+  paper: {file: papers.csv, id: doi, features: [pages, language]}
+edges:
+  - {file: authorship.csv, name: written_by, source: {type: paper, column: doi}, target: {type: author, column: author}}
+  - {file: topics.csv, name: about, source: {type: paper, column: doi}, target: {type: topic, column: topic}}
+task:
+  classify: {type: paper, label: %s}
+"""  # noqa: E501
+
+
+def library_tables(num_papers=150, seed=0):
+    """Papers whose authors nearly always stay in one field. Topics and attributes are noise."""
+    rng = np.random.default_rng(seed)
+    dois = np.array([f"doi-{number:03}" for number in range(num_papers)])
+    fields = rng.permutation(np.arange(num_papers) % 3)
+    papers = pd.DataFrame(
+        {
+            "doi": dois,
+            "pages": rng.integers(4, 30, num_papers),
+            "language": rng.choice(["de", "en"], num_papers),
+            "field": FIELDS[fields],
+            "fields": [FIELDS[field] + "|science" * (field != 1) for field in fields.tolist()],
+        }
+    )
+    of_author = np.where(rng.random(3 * num_papers) < 0.97, fields.repeat(3), 0)
+    authors = [f"author-{field + 3 * rng.integers(8)}" for field in of_author]
+    authorship = pd.DataFrame({"doi": dois.repeat(3), "author": authors})
+    topics = pd.DataFrame({"doi": dois, "topic": rng.choice(list("abcdefgh"), num_papers)})
+    return papers, authorship, topics
+
+
+def graph_of(papers, authorship, topics):
+    return hx.Graph.from_frames(
+        nodes={"paper": papers.set_index("doi")[["pages", "language"]]},
+        edges={("paper", "written_by", "author"): authorship, ("paper", "about", "topic"): topics},
+    )
+
+
+def library(num_papers=150, seed=0):
+    """The graph and each paper's field."""
+    tables = library_tables(num_papers, seed)
+    return graph_of(*tables), tables[0].set_index("doi")["field"]
+
+
+def league(seed=0):
+    """Another schema, with no attributes and three meta-paths from player to player."""
+    rng = np.random.default_rng(seed)
+    players = np.arange(80)
+    return hx.Graph.from_frames(
+        edges={
+            ("player", "plays_for", "team"): pd.DataFrame({"p": players, "t": players % 12}),
+            ("team", "in", "division"): pd.DataFrame({"t": range(12), "d": np.arange(12) % 3}),
+            ("player", "knows", "player"): pd.DataFrame(rng.integers(80, size=(120, 2))),
+        }
+    )
+
+
+def write_library(folder, num_papers=150, seed=0, multilabel=False):
+    """Write the tables and their graph.yml, and return its path."""
+    folder.mkdir(parents=True, exist_ok=True)
+    papers, authorship, topics = library_tables(num_papers, seed)
+    papers.loc[:4, ["field", "fields"]] = None
+    for name, table in {"papers": papers, "authorship": authorship, "topics": topics}.items():
+        table.to_csv(folder / f"{name}.csv", index=False)
+    (folder / "graph.yml").write_text(GRAPH_YML % ('fields, split: "|"' if multilabel else "field"))
+    return folder / "graph.yml"

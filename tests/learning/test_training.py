@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import f1_score
+
+from hetero_experts.config import HopeSettings
+from hetero_experts.errors import InputError
+from hetero_experts.learning.loop import seeded, train
+from hetero_experts.learning.metrics import decide, f1_scores
+from hetero_experts.learning.networks import HEADS, count_parameters
+
+
+def train_on(losses, patience):
+    """The model's one weight counts the epochs that it has been trained for."""
+    model, remaining = torch.nn.Linear(1, 1, bias=False), iter(losses)
+    torch.nn.init.zeros_(model.weight)
+
+    def run_epoch():
+        model.weight.data += 1
+        return {"loss": next(remaining)}
+
+    history = train(
+        model, run_epoch, monitor="loss", epochs=len(losses), patience=patience, title=""
+    )
+    return model.weight.item(), len(history)
+
+
+def test_the_loop_stops_after_its_patience_and_restores_the_best_epoch():
+    assert train_on([3, 1, 2, 2, 0], patience=2) == (2, 4)
+    assert train_on([3, 1, 2, 2, 0], patience=3) == (5, 5)
+    assert train_on([], patience=1) == (0, 0)
+
+
+def test_a_loss_that_is_not_finite_stops_training():
+    with pytest.raises(InputError, match="epoch 2 is not finite"):
+        train_on([1, float("nan"), 0], patience=5)
+
+
+def test_seeding_leaves_the_callers_generator_alone():
+    before = torch.get_rng_state()
+    with seeded(3):
+        first = torch.rand(2)
+    with seeded(3):
+        assert torch.equal(torch.rand(2), first)
+    assert torch.equal(torch.get_rng_state(), before)
+
+
+@pytest.mark.parametrize(("views", "dim", "classes"), [(1, 64, 2), (9, 128, 4), (24, 512, 349)])
+def test_the_mlp_head_has_as_many_parameters_as_hope(views, dim, classes):
+    settings = HopeSettings(hidden_dim=dim)
+    hope, mlp = (
+        count_parameters(HEADS[name](views, classes, settings)) for name in ("hope", "mlp")
+    )
+    assert mlp == pytest.approx(hope, rel=0.01)
+
+
+@given(st.integers(0, 1000), st.integers(1, 30), st.booleans())
+def test_f1_agrees_with_scikit_learn(seed, nodes, multilabel):
+    truth, guess = (
+        decide(each, multilabel) for each in np.random.default_rng(seed).random((2, nodes, 5))
+    )
+    present = np.flatnonzero((truth | guess).any(0))
+    pair = (truth, guess) if multilabel else (truth.argmax(1), guess.argmax(1))
+    for average in ("macro", "micro"):
+        expected = f1_score(*pair, labels=present, average=average)
+        assert f1_scores(truth, guess)[f"{average}_f1"] == pytest.approx(expected)
+
+
+def test_a_multi_label_decision_takes_all_above_a_half_and_at_least_one():
+    probabilities = np.array([[0.6, 0.9, 0.1], [0.1, 0.2, 0.3]])
+    assert decide(probabilities, multilabel=True).tolist() == [[1, 1, 0], [0, 0, 1]]

@@ -1,0 +1,58 @@
+"""The networks give on a GPU what they give on the CPU. This file needs only torch and pytest."""
+
+import copy
+
+import pytest
+import torch
+from torch.nn import functional as F
+
+from hetero_experts.nn import HopeHead, SeHGNN
+from hetero_experts.nn.attention import neighbourhoods
+from hetero_experts.nn.choe import routing
+from hetero_experts.nn.choe.autoencoder import MaskedAutoencoder
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+
+
+def assert_devices_agree(model, run):
+    results = []
+    for device in ("cpu", "cuda"):
+        moved = copy.deepcopy(model).double().to(device)
+        loss, *outputs = run(moved, device)
+        results.append([loss, *outputs, *torch.autograd.grad(loss, list(moved.parameters()))])
+    torch.testing.assert_close(*results, check_device=False)
+
+
+def test_sehgnn_with_the_hope_head():
+    torch.manual_seed(0)
+    channels = [torch.randn(200, width, dtype=torch.float64) for width in (7, 9, 3)]
+    backbone = SeHGNN([7, 9, 3], 16, dropout=0, input_dropout=0)
+    model = torch.nn.Sequential(backbone, HopeHead(3, 16, 4, threshold=0.2, dropout=0))
+
+    def run(model, device):
+        inputs = [channel.to(device) for channel in channels]
+        return model(inputs).square().mean() + model[1].penalty(), model.eval()(inputs)
+
+    assert_devices_agree(model, run)
+
+
+def test_pretraining_and_routing():
+    torch.manual_seed(0)
+    x = torch.randn(400, 8, dtype=torch.float64)
+    links = [(torch.rand(400, 400) < p) | torch.eye(400, dtype=torch.bool) for p in (0.01, 0.5)]
+    sizes = {"feature_dim": 8, "hidden_dim": 16, "heads": 2, "layers": 2}
+    losses = {"feature_exponent": 2, "edge_exponent": 2, "edge_weight": 1, "weight_floor": 0}
+    model = MaskedAutoencoder(2, feature_mask=0.5, edge_mask=0, **sizes, **losses)
+
+    def run(model, device):
+        views = [
+            neighbourhoods(F.pad(each.sum(1).cumsum(0), (1, 0)), each.nonzero()[:, 1])
+            for each in (each.to(device) for each in links)
+        ]
+        loss = model(views, x.to(device), torch.Generator().manual_seed(0)).total
+        weights = routing.fit_routing(
+            model.encoder, views, x.to(device), temperature=1, balance=1, epochs=20
+        )
+        return loss, weights, routing.route(model.encoder, views, x.to(device), weights)
+
+    assert_devices_agree(model, run)

@@ -1,0 +1,104 @@
+import math
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hetero_experts.nn import HopeHead
+
+
+@pytest.fixture(autouse=True)
+def _seed():
+    torch.manual_seed(0)
+
+
+def naive_selection(scores, threshold, min_load, max_load):
+    """Equation 5 with sets, as printed."""
+    batch, num_views = scores.shape
+    k = max(1, math.floor(min_load * batch / num_views))
+    c = max(k, math.floor(max_load * batch / num_views))
+    mask = torch.zeros(batch, num_views, dtype=torch.bool)
+    for m, column in enumerate(scores.T.tolist()):
+        best_first = sorted(range(batch), key=lambda v, column=column: -column[v])
+        candidates = {v for v in range(batch) if column[v] > threshold} | set(best_first[:k])
+        mask[[v for v in best_first if v in candidates][:c], m] = True
+    return mask
+
+
+def naive_forward(head, views):
+    """Equations 2 to 8, one node and one expert at a time."""
+    scores = torch.cosine_similarity(views, head.prototypes, dim=-1)
+    mask = naive_selection(scores, head.threshold, head.min_load, head.max_load)
+    outputs = []
+    for v, node in enumerate(views):
+        dynamic = torch.zeros_like(node[0])
+        for m, (norm, *expert) in enumerate(head.experts):
+            gate = torch.sigmoid(scores[v, m] / head.log_temperature.exp()) * mask[v, m]
+            assert isinstance(norm, torch.nn.LayerNorm)
+            dynamic = dynamic + gate * torch.nn.Sequential(*expert)(norm(node[m]))
+        both = torch.cat([head.shared(torch.cat(list(node))), dynamic])
+        outputs.append(head.fusion.weight @ both + head.fusion.bias)
+    return torch.stack(outputs)
+
+
+@given(st.integers(1, 40), st.integers(1, 5), st.floats(-1, 1), st.floats(0, 2), st.floats(2, 6))
+def test_selection_is_equation_5(batch, num_views, threshold, min_load, max_load):
+    scores = torch.rand(batch, num_views, dtype=torch.float64) * 2 - 1
+    head = HopeHead(num_views, 2, 2, threshold=threshold, min_load=min_load, max_load=max_load)
+    assert torch.equal(
+        head.select(scores)[0], naive_selection(scores, threshold, min_load, max_load)
+    )
+
+
+@pytest.mark.parametrize("threshold", [-0.9, 0.2, 0.99])  # capacity, quality, stability binds
+def test_values_and_gradients_are_equations_2_to_8(threshold):
+    head = HopeHead(5, 6, 3, threshold=threshold, dropout=0).double()
+    torch.nn.init.constant_(head.log_temperature, -0.7)
+    views = torch.randn(30, 5, 6, dtype=torch.float64, requires_grad=True)
+    actual, expected = head(views), naive_forward(head, views)
+    torch.testing.assert_close(actual, expected)
+    inputs = [views, *head.parameters()]
+    gradients = torch.autograd.grad(actual.square().sum(), inputs)
+    torch.testing.assert_close(gradients, torch.autograd.grad(expected.square().sum(), inputs))
+    assert all(gradient.abs().sum() > 0 for gradient in gradients)
+
+
+def test_the_penalty_is_equation_9_times_lambda():
+    head = HopeHead(4, 6, 2, orthogonality=0.25)
+    unit = head.prototypes / head.prototypes.norm(dim=1, keepdim=True)
+    torch.testing.assert_close(head.penalty(), 0.25 * (unit @ unit.T - torch.eye(4)).square().sum())
+
+
+def test_an_expert_computes_only_the_rows_routed_to_it():
+    head, rows = HopeHead(4, 6, 2, threshold=0.99), []
+    for expert in head.experts:
+        expert.register_forward_pre_hook(lambda _, inputs: rows.append(len(inputs[0])))
+    head(torch.randn(80, 4, 6))
+    assert rows == [10] * 4
+
+
+@pytest.mark.parametrize("threshold", [-0.9, 0.2, 0.99])
+def test_frozen_cutoffs_reproduce_the_selection_they_came_from(threshold):
+    head, views = HopeHead(5, 6, 3, threshold=threshold).eval(), torch.randn(30, 5, 6)
+    head.freeze_routing(views)
+    assert torch.equal(head.gates(views) > 0, head.select(head.scores(views))[0])
+
+
+def test_a_prediction_does_not_depend_on_the_batch():
+    head, views = HopeHead(4, 8, 3), torch.randn(64, 4, 8)
+    head(views)
+    head.eval()
+    assert 0 < (head.gates(views) > 0).float().mean() < 0.5  # the cut-offs followed training
+    together = head(views)
+    torch.testing.assert_close(torch.cat([head(node[None]) for node in views]), together)
+    torch.testing.assert_close(head(views.flip(0)).flip(0), together)
+    assert head(views[:0]).shape == (0, 3)
+
+
+def test_rounding_at_a_cutoff_barely_moves_a_prediction():
+    head, views = HopeHead(2, 8, 3).eval(), torch.randn(1, 2, 8)
+    head.cutoffs.copy_(head.scores(views)[0].detach() - 1e-7)
+    just_inside = head(views)
+    head.cutoffs += 2e-7
+    torch.testing.assert_close(head(views), just_inside, atol=1e-3, rtol=0)

@@ -1,0 +1,157 @@
+"""The Python interface. One contract holds for every classifier."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import hetero_experts as hx
+from hetero_experts.learning.networks import BACKBONES, HEADS
+from hetero_experts.storage import fingerprint
+from hetero_experts.workflow.presets import PRESETS
+from tests.generated import graph_of, league, library, library_tables
+
+GRAPH, LABELS = library()
+TRAIN, TEST = LABELS[:100], LABELS[100:]
+SHOTS = TRAIN.groupby(TRAIN).head(5)
+SMALL = {"hidden_dim": 32, "epochs": 30, "learning_rate": 0.01}
+
+RECIPES = [(backbone, head, "default") for backbone in BACKBONES for head in HEADS]
+RECIPES += [("sehgnn", "hope", "paper")] + [("choe", None, preset) for preset in PRESETS]
+
+
+def small_pool(preset="default", seed=1, epochs=3):
+    pool = hx.ExpertPool(
+        preset=preset, epochs=epochs, feature_dim=16, hidden_dim=32, heads=2, seed=seed
+    )
+    return pool.fit(league(), "player")
+
+
+def fit(recipe, seed=1):
+    backbone, head, preset = recipe
+    if backbone == "choe":
+        return hx.FewShotClassifier(small_pool(preset, seed), seed=seed).fit(GRAPH, "paper", SHOTS)
+    model = hx.NodeClassifier(backbone=backbone, head=head, preset=preset, seed=seed, **SMALL)
+    return model.fit(GRAPH, "paper", TRAIN)
+
+
+@pytest.fixture(scope="module", params=RECIPES, ids=str)
+def recipe(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def model(recipe):
+    return fit(recipe)
+
+
+def test_it_learns_the_planted_classes(model):
+    assert (model.predict(GRAPH, TEST.index) == TEST).mean() > 0.85
+
+
+def test_it_answers_under_the_users_ids_and_classes(model):
+    probabilities = model.predict_proba(GRAPH)
+    assert probabilities.index.tolist() == LABELS.index.tolist()
+    assert probabilities.columns.tolist() == ["biology", "maths", "physics"]
+    np.testing.assert_allclose(probabilities.sum(axis=1), 1, atol=1e-5)
+    assert model.predict(GRAPH).tolist() == probabilities.idxmax(axis=1).tolist()
+    assert model.predict(GRAPH, []).empty
+    with pytest.raises(hx.InputError, match="'nobody'"):
+        model.predict(GRAPH, ["nobody"])
+
+
+def test_a_prediction_depends_on_neither_the_batch_nor_row_order(model):
+    everyone = model.predict_proba(GRAPH)
+    singly = pd.concat(model.predict_proba(GRAPH, [doi]) for doi in TEST.index)
+    np.testing.assert_allclose(singly, everyone.loc[TEST.index], atol=1e-4)
+    shuffled = graph_of(*(table.sample(frac=1, random_state=0) for table in library_tables()))
+    np.testing.assert_allclose(model.predict_proba(shuffled, LABELS.index), everyone, atol=1e-4)
+
+
+def test_a_new_node_is_classified_by_its_neighbours(model):
+    papers, authorship, topics = library_tables()
+    papers.loc[len(papers), ["doi", "pages", "language"]] = "new", 10, "unseen"
+    authors = pd.DataFrame({"doi": "new", "author": ["author-2", "author-5", "author-8"]})
+    grown = graph_of(papers[1:], pd.concat([authorship, authors]), topics)
+    assert model.predict(grown, ["new"]).item() == "physics"
+
+
+def test_explanations_point_to_the_planted_relation(model):
+    explanation = model.explain(GRAPH, TEST.index)
+    assert explanation.index.tolist() == TEST.index.tolist()
+    assert "author" in explanation.mean().idxmax()
+
+
+def test_a_saved_model_gives_the_same_probabilities(model, tmp_path):
+    model.save(tmp_path / "model")
+    loaded = hx.load_model(tmp_path / "model")
+    assert type(loaded) is type(model)
+    pd.testing.assert_frame_equal(loaded.predict_proba(GRAPH), model.predict_proba(GRAPH))
+
+
+def test_the_seed_decides_the_result(model, recipe):
+    assert fit(recipe).predict_proba(GRAPH).equals(model.predict_proba(GRAPH))
+    assert not fit(recipe, seed=2).predict_proba(GRAPH).equals(model.predict_proba(GRAPH))
+
+
+def test_several_labels_per_node():
+    labels = library_tables()[0].set_index("doi")["fields"].str.split("|")
+    model = hx.NodeClassifier(**SMALL).fit(GRAPH, "paper", labels[:100])
+    assert (model.predict(GRAPH, TEST.index) == labels[100:]).mean() > 0.8
+    with pytest.raises(hx.InputError, match="one class per labelled node"):
+        hx.FewShotClassifier(small_pool()).fit(GRAPH, "paper", labels)
+
+
+def test_labels_that_carry_no_signal_score_at_chance():
+    noise = pd.Series(np.random.default_rng(0).permutation(LABELS), LABELS.index)
+    model = hx.NodeClassifier(**SMALL).fit(GRAPH, "paper", noise[:100])
+    assert (model.predict(GRAPH, TEST.index) == noise[100:]).mean() < 0.55
+    assert model.history["validation_micro_f1"].iloc[-1] < 0.65
+
+
+def test_a_pool_crosses_schemas_and_stays_frozen(tmp_path):
+    small_pool(epochs=20).save(tmp_path)
+    pool = hx.load_model(tmp_path)
+    assert pool.history["loss"].iloc[-1] < pool.history["loss"].iloc[0]
+    before = fingerprint(pool.state), [p.clone() for p in pool.state.pool.experts.parameters()]
+    few = hx.FewShotClassifier(pool).fit(GRAPH, "paper", SHOTS)
+    assert few.state.router.weights.shape == (2, 2, 3)  # target paths, layers, source paths
+    assert fingerprint(pool.state) == before[0]
+    assert all(map(np.array_equal, pool.state.pool.experts.parameters(), before[1]))
+
+
+@pytest.mark.parametrize(
+    ("attempt", "message"),
+    [
+        (lambda: hx.NodeClassifier(epoch=3), "Did you mean 'epochs'"),
+        (lambda: hx.NodeClassifier(head="moe"), "Valid names: hope, linear, mlp"),
+        (lambda: hx.NodeClassifier().predict(GRAPH), "not fitted"),
+        (lambda: hx.NodeClassifier().fit(GRAPH, "author", TRAIN), "no 'author' with the id"),
+        (lambda: hx.NodeClassifier().fit(GRAPH, "paper", TRAIN, TRAIN[:2]), "and in validation"),
+        (lambda: hx.NodeClassifier().fit(GRAPH, "paper", TRAIN[TRAIN == "maths"]), "two classes"),
+        (lambda: hx.ExpertPool(max_nodes=100).fit(GRAPH, "paper"), "max_nodes=100"),
+        (lambda: hx.ExpertPool(hidden_dim=10, heads=4), "no multiple of heads"),
+        (lambda: hx.load_model("nowhere"), "There is no file"),
+    ],
+)
+def test_misuse_is_refused_with_the_cause(attempt, message):
+    with pytest.raises(hx.InputError, match=message):
+        attempt()
+
+
+def test_another_process_fits_the_same_model_without_kedro_mlflow_or_dgl(tmp_path):
+    script = f"""
+import sys
+from tests.workflow.test_estimators import fit
+for name in ("sehgnn", "choe"):
+    fit((name, "hope", "default")).save({str(tmp_path)!r} + "/" + name)
+assert not {{"kedro", "mlflow", "dgl"}} & sys.modules.keys()
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+    for name in ("sehgnn", "choe"):
+        theirs, ours = hx.load_model(tmp_path / name), fit((name, "hope", "default"))
+        np.testing.assert_allclose(
+            theirs.predict_proba(GRAPH), ours.predict_proba(GRAPH), atol=1e-6
+        )

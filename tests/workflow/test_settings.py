@@ -1,0 +1,35 @@
+import pytest
+
+from hetero_experts.errors import InputError
+from hetero_experts.workflow.presets import resolve_settings
+
+
+def test_later_layers_win_over_the_preset_and_nulls_change_nothing():
+    files = {"preset": "paper", "hope": {"epochs": 7, "patience": 3, "hidden_dim": None}}
+    hope = resolve_settings(files, {"hope": {"epochs": 9, "patience": None}}).hope
+    assert (hope.epochs, hope.patience, hope.hidden_dim) == (9, 3, 512)
+
+
+def test_meta_paths_can_be_given_as_one_word():
+    assert resolve_settings({"metapaths": {"target": "a-b-a+a-a"}}).metapaths.target == (
+        "a-b-a",
+        "a-a",
+    )
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"hoep": {"epochs": 1}}, "Unknown setting 'hoep'. Did you mean 'hope'"),
+        ({"hope": {"epoch": 1}}, "Unknown setting 'hope.epoch'. Did you mean 'hope.epochs'"),
+        ({"hope": {"backbone": "gcn"}}, "Unknown backbone 'gcn'. Valid names: sehgnn"),
+        ({"preset": "fast"}, "Valid names: default, paper"),
+        ({"choe": {"shots": 0}}, "choe.shots.*greater than or equal to 1"),
+        ({"hope": {"learning_rate": float("nan")}}, "finite"),
+        ({"hope": {"min_load": 4}}, "above max_load"),
+        ({"hope": "linear"}, "Invalid setting 'hope'"),
+    ],
+)
+def test_a_bad_setting_is_refused_with_the_cause(given, message):
+    with pytest.raises(InputError, match=message):
+        resolve_settings(given)
