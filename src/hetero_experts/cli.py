@@ -1,4 +1,4 @@
-"""The project's ``kedro run``: Kedro's own, with safer options and short error messages."""
+"""The project's commands: Kedro's ``run`` with safer options and short errors, and ``ui``."""
 
 import argparse
 import copy
@@ -6,18 +6,22 @@ import os
 import re
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import click
 from kedro.framework.cli.project import run as kedro_run
 from kedro.framework.project import configure_logging
+from kedro.framework.startup import ProjectMetadata
 from kedro.utils import find_kedro_project
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError, safe_load
 
 from hetero_experts.errors import InputError
+from hetero_experts.orchestration import interfaces
 from hetero_experts.orchestration.config_loader import INPUTS
 
 _LIST_OPTIONS = ["params", "pipelines", "tags", "nodes", "from-nodes", "to-nodes", "load-versions"]
@@ -69,6 +73,20 @@ def _configure_logging() -> None:
         configure_logging(safe_load((project / "conf" / "logging.yml").read_bytes()))
 
 
+@contextmanager
+def _short_errors() -> Iterator[None]:
+    """Show what the user can act on as one message. A fault of ours keeps its traceback."""
+    try:
+        yield
+    except Exception as error:
+        cause: BaseException | None = error
+        while cause and not isinstance(cause, InputError | OSError):
+            cause = cause.__cause__  # Kedro wraps what its datasets raise
+        if cause is None:
+            raise
+        raise click.ClickException(str(cause)) from error
+
+
 @click.group(name="hetero-experts")
 def cli() -> None:
     """Learning on heterogeneous graphs with HOPE and CHoE."""
@@ -83,12 +101,29 @@ def run(ctx: click.Context, /, **options: Any) -> None:
         options["params"] = OmegaConf.to_container(OmegaConf.merge(from_file, options["params"]))
     _configure_logging()
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
-    try:
+    with _short_errors():
         ctx.invoke(kedro_run, **options)
-    except Exception as error:
-        cause: BaseException | None = error
-        while cause and not isinstance(cause, InputError | OSError):
-            cause = cause.__cause__  # Kedro wraps what its datasets raise
-        if cause is None:
-            raise
-        raise click.ClickException(str(cause)) from error
+
+
+@cli.group()
+def ui() -> None:
+    """Serve Kedro-Viz or MLflow on 127.0.0.1."""
+
+
+@ui.command()
+@click.option("--port", default=4141, show_default=True)
+@click.option("--params", default="", callback=_parse_params, help="As for `kedro run`.")
+@click.pass_obj
+def viz(project: ProjectMetadata, port: int, params: dict[str, Any]) -> None:
+    """Show the pipelines and previews of their artifacts."""
+    with _short_errors():
+        interfaces.serve_viz(project.project_path, port, params)
+
+
+@ui.command()
+@click.option("--port", default=5000, show_default=True)
+@click.pass_obj
+def mlflow(project: ProjectMetadata, port: int) -> None:
+    """Show the tracked runs."""
+    with _short_errors():
+        interfaces.serve_mlflow(project.project_path, port)

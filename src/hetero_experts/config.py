@@ -3,7 +3,7 @@
 Settings are grouped by the steps that read them, so changing one outdates only what depends on it.
 """
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
@@ -75,8 +75,8 @@ class ChannelSettings(Block):
 class EmbeddingSettings(Block):
     """The features of every node type, for HOPE's backbone."""
 
-    embedding_dim: Count = 256
-    """The most SVD components that a type keeps."""
+    embedding_dim: Count = 64
+    """The SVD components that a type keeps, unless it has at most 256 attribute columns."""
 
 
 @storable("settings.hope")
@@ -103,13 +103,13 @@ class HopeSettings(Block):
     """`C`, the most nodes an expert takes, likewise."""
     orthogonality: Weight = 0.5
     """`λ`, the weight of the prototypes' orthogonality loss."""
-    label_smoothing: Share = 0.0
+    label_smoothing: Share = 0.05
     """The share of each training label that is spread over all classes."""
-    averaging: Share = 0.0
-    """The weights evaluated are a moving average that keeps this share of itself each epoch."""
+    averaging: Share = 0.975
+    """The weights evaluated are a moving average that keeps this share of itself each step."""
     epochs: Count = 200
     """The most epochs."""
-    patience: Count = 20
+    patience: Count = 10
     """Training stops after this many epochs without a lower validation loss."""
     batch_size: Count = 256
     """The most nodes in a training batch."""
@@ -187,8 +187,8 @@ class PretrainingSettings(Block):
 class RoutingSettings(Block):
     """How CHoE mixes its experts on a target graph."""
 
-    temperature: Positive = 1.0
-    """`τ` of the expert score."""
+    temperature: Positive = 10.0
+    """`τ`. Near 1 the expert scores saturate, and all experts get the same weight."""
     balance: Weight = 1.0
     """`λ_balance`; 0 turns load balancing off."""
 
@@ -201,14 +201,14 @@ class ChoeSettings(Block):
     """Labelled nodes per class."""
     trials: Count = 100
     """Independent draws of the shots."""
-    initialisation: Literal["prototypes", "zeros"] = "prototypes"
-    """Whether the classifier starts from the class means of the shots."""
-    epochs: Natural = 500
+    epochs: Count = 500
     """The most epochs."""
     patience: Count = 20
     """A trial stops after this many epochs without a lower loss on its shots."""
     learning_rate: Positive = 1e-3
-    """Of Adam."""
+    """Of Adam, for the classifier."""
+    prompt_learning_rate: Weight = 2e-5
+    """For the prompts, which at the classifier's rate stake everything on one view."""
 
 
 @storable("settings")

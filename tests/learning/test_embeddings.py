@@ -5,10 +5,11 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 
 import hetero_experts as hx
-from hetero_experts.config import AlignmentSettings
+from hetero_experts.config import AlignmentSettings, ChannelSettings, EmbeddingSettings
+from hetero_experts.data.channels import plan_channels
 from hetero_experts.errors import InputError
 from hetero_experts.learning.attributes import AttributeEncoder
-from hetero_experts.learning.embeddings import NodeEncoder, fit_alignment
+from hetero_experts.learning.embeddings import NodeEncoder, fit_alignment, fit_embeddings
 from tests.generated import graph_of, league, library_tables
 
 
@@ -95,3 +96,11 @@ def test_a_changed_column_is_refused_by_name():
         encoder.encode(with_attributes(weight=[1, 2]))
     with pytest.raises(InputError, match="'size' must be numeric"):
         encoder.encode(with_attributes(size=["S", "M"]))
+
+
+def test_an_ordinary_table_loses_no_column():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 100)))
+    graph = hx.Graph.from_frames(nodes={"node": table})
+    plan = plan_channels(graph, "node", (), ChannelSettings())
+    encoder = fit_embeddings(graph, plan, EmbeddingSettings(embedding_dim=8))["node"]
+    assert np.linalg.matrix_rank(encoder.encode(graph)) == 100

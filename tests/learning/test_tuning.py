@@ -1,6 +1,5 @@
 import numpy as np
 import pandas as pd
-import pytest
 import torch
 
 from hetero_experts.config import ChoeSettings
@@ -22,9 +21,8 @@ def tune(rows, **settings):
     )
 
 
-@pytest.mark.parametrize("initialisation", ["prototypes", "zeros"])
-def test_a_trial_in_a_batch_ends_as_it_would_alone(initialisation):
-    settings = {"initialisation": initialisation, "learning_rate": 0.05, "patience": 3}
+def test_a_trial_in_a_batch_ends_as_it_would_alone():
+    settings = {"prompt_learning_rate": 0.01, "learning_rate": 0.05, "patience": 3}
     together = list(tune(ROWS, **settings).probabilities_by_trial(ROUTED))
     alone = [tune(rows[None], **settings) for rows in ROWS]
     assert len({len(prompts.history) for prompts in alone}) > 1  # they stop at different epochs
@@ -33,7 +31,7 @@ def test_a_trial_in_a_batch_ends_as_it_would_alone(initialisation):
 
 
 def test_prompts_learn_to_trust_the_informative_view():
-    prompts = tune(ROWS, learning_rate=0.01)
+    prompts = tune(ROWS, learning_rate=0.01, prompt_learning_rate=0.01)
     assert prompts.summary().set_index("view")["weight"]["signal"] > 0.7
     assert (prompts.probabilities(ROUTED[45:]).argmax(1) == CODES[45:]).mean() > 0.8
 

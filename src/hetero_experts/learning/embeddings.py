@@ -23,6 +23,8 @@ from hetero_experts.storage import storable
 
 _POWER_ITERATIONS = 3
 _NEGLIGIBLE = 1e-4
+# In an ordinary table, the direction of least variance may be the one that tells the class.
+_TABLE_WIDTH = 256
 
 
 @storable("node_encoder")
@@ -45,10 +47,17 @@ class NodeEncoder:
     basis: np.ndarray
 
     @classmethod
-    def fit(cls, graph: Graph, node_type: str, dim: int, structure_below: int = 1) -> "NodeEncoder":
-        """Find at most ``dim`` components.
+    def fit(
+        cls, graph: Graph, node_type: str, dim: int, structure_below: int = 1, whole_up_to: int = 0
+    ) -> "NodeEncoder":
+        """Find the leading components.
 
-        The incidence matrix joins in if the attributes fill under ``structure_below`` columns.
+        Args:
+            graph: The graph.
+            node_type: The type to encode.
+            dim: The most components.
+            structure_below: With fewer attribute columns, the incidence matrix joins in.
+            whole_up_to: With no more attribute columns, none is lost, whatever ``dim`` is.
         """
         attributes, blocks = None, []
         if node_type in graph.attributes:
@@ -57,8 +66,9 @@ class NodeEncoder:
             if any(map(_varies, encoded)):
                 attributes, blocks = encoder, encoded
 
-        narrow = sum(block.shape[1] for block in blocks) < structure_below
-        steps = steps_from(graph, node_type) if narrow else []
+        width = sum(block.shape[1] for block in blocks)
+        dim = max(dim, width) if width <= whole_up_to else dim
+        steps = steps_from(graph, node_type) if width < structure_below else []
         neighbours = {step: graph.ids[step.end] for step in steps}
         incidence = _incidence(graph, node_type, neighbours)
         rarity = inverse_frequencies(incidence)
@@ -90,7 +100,9 @@ def fit_embeddings(
     encoders = {}
     with progress("Fitting embeddings", len(node_types)) as advance:
         for name in node_types:
-            encoders[name] = NodeEncoder.fit(graph, name, settings.embedding_dim)
+            encoders[name] = NodeEncoder.fit(
+                graph, name, settings.embedding_dim, whole_up_to=_TABLE_WIDTH
+            )
             advance(name)
     return encoders
 

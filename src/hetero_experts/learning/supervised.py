@@ -142,7 +142,6 @@ def train_classifier(
             fused=True,
         )
         num_batches = math.ceil(len(training.rows) / settings.batch_size)
-        step_share = 1 - settings.averaging ** (1 / num_batches)
 
         def run_epoch() -> dict[str, float]:
             total = 0.0
@@ -153,7 +152,7 @@ def train_classifier(
                 optimiser.zero_grad()
                 (loss + network.head.penalty()).backward()
                 optimiser.step()
-                _move_towards(averaged, network, step_share)
+                _move_towards(averaged, network, 1 - settings.averaging)
                 total += loss.item() * len(batch)
             if averaged.head.routes:
                 averaged.head.freeze_routing(averaged.views(reference))

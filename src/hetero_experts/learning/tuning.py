@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 import torch
-from torch import Tensor
 from torch.nn import functional as F
 
 from hetero_experts.config import ChoeSettings
@@ -19,7 +18,6 @@ from hetero_experts.nn.choe.prompts import PromptFusion
 from hetero_experts.progress import progress
 from hetero_experts.storage import storable
 
-_PROTOTYPE_SHARPNESS = 10.0
 _LEAST_IMPROVEMENT = 1e-4
 _LOGITS_AT_ONCE = 64  # per node
 
@@ -82,9 +80,8 @@ def tune_prompts(
     """
     views, codes = torch.from_numpy(routed[shots.rows]), torch.from_numpy(shots.codes)
     fusion = PromptFusion(torch.tensor(router.summaries), len(views), len(shots.classes))
-    if settings.initialisation == "prototypes":
-        _start_from_prototypes(fusion, views, codes)
-    optimiser = torch.optim.Adam(fusion.parameters(), settings.learning_rate, fused=True)
+    optimiser = torch.optim.Adam([fusion.weight, fusion.bias], settings.learning_rate, fused=True)
+    optimiser.add_param_group({"params": [fusion.prompts], "lr": settings.prompt_learning_rate})
     best = [parameter.detach().clone() for parameter in fusion.parameters()]
     lowest, waited = torch.full((len(views),), torch.inf), torch.zeros(len(views))
     history = []
@@ -112,10 +109,3 @@ def tune_prompts(
     epochs = pd.RangeIndex(1, len(history) + 1, name="epoch")
     curves = pd.DataFrame({"loss": history}, index=epochs)
     return Prompts(router.views, shots.classes, weights_of(fusion), curves)
-
-
-@torch.no_grad()
-def _start_from_prototypes(fusion: PromptFusion, views: Tensor, codes: Tensor) -> None:
-    """Make each classifier score a node by its cosine with the class means of the shots."""
-    members = F.one_hot(codes, fusion.weight.shape[-1]).to(views.dtype)
-    fusion.weight.copy_(_PROTOTYPE_SHARPNESS * F.normalize(views.mean(2).mT @ members, dim=1))

@@ -11,6 +11,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "default": {},  # the values in config.py
     "paper": {
         "channels": {"hops": 2, "label_hops": 3},
+        "embeddings": {"embedding_dim": 256},
         "hope": {
             "hidden_dim": 512,
             "dropout": 0.5,
@@ -30,7 +31,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         },
         "alignment": {"structure_below": 1},
         "pretraining": {"layers": 2, "weight_floor": 0.0, "epochs": 10_000, "patience": 20},
-        "choe": {"initialisation": "zeros", "epochs": 500, "patience": 20},
+        "choe": {"epochs": 500, "patience": 20},
     },
 }
 

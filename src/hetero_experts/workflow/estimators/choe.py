@@ -20,7 +20,7 @@ from hetero_experts.storage import storable
 from hetero_experts.workflow.estimators.base import Estimator, NodePredictor, nest
 from hetero_experts.workflow.presets import resolve_settings
 
-_TUNING = ("choe.initialisation", "choe.epochs", "choe.patience", "choe.learning_rate")
+_TUNING = ("choe.epochs", "choe.patience", "choe.learning_rate", "choe.prompt_learning_rate")
 
 
 @storable("expert_pool")
@@ -80,8 +80,8 @@ class FewShotClassifier(NodePredictor[FewShotState, np.ndarray], kind="few_shot_
     Args:
         pool: A fitted pool. Its preset and its way of aligning features carry over.
         seed: Recorded with the model. Routing and tuning draw nothing at random.
-        **settings: Any setting of the groups ``routing`` and ``views``; and ``initialisation``,
-            ``epochs``, ``patience`` and ``learning_rate`` of the tuning.
+        **settings: Any setting of the groups ``routing`` and ``views``; and ``epochs``,
+            ``patience``, ``learning_rate`` and ``prompt_learning_rate`` of the tuning.
     """
 
     def __init__(self, pool: ExpertPool, seed: int | None = None, **settings: Any) -> None:

@@ -1,0 +1,39 @@
+PYTHON ?= $(shell command -v python3.11 || command -v python3)
+BIN := .venv/bin
+READY := .venv/.installed
+
+.PHONY: run test lint viz mlflow benchmark docs install
+
+## Train and evaluate both methods. Settings go in PARAMS, as in PARAMS=dataset=hgb_dblp,seed=2
+run: $(READY)
+	@$(BIN)/kedro run --params "$(PARAMS)"
+
+test: $(READY)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+## Serve the lineage and the tracked runs on 127.0.0.1. PORT overrides 4141 and 5000.
+viz: $(READY)
+	@$(BIN)/kedro ui viz --params "$(PARAMS)" $(if $(PORT),--port $(PORT))
+
+mlflow: $(READY)
+	@$(BIN)/kedro ui mlflow $(if $(PORT),--port $(PORT))
+
+benchmark: $(READY)
+	$(BIN)/python benchmarks/pretraining_epoch.py
+
+## Rewrite the generated tables in docs/.
+docs: $(READY)
+	$(BIN)/python docs/generate.py
+
+install: $(READY)
+
+$(READY): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[viz,dev]"
+	touch $@
