@@ -26,10 +26,11 @@ mlflow: $(READY)
 
 benchmark: $(READY)
 	$(BIN)/python benchmarks/pretraining_epoch.py
+	$(BIN)/python benchmarks/study_overhead.py
 
-## Rewrite the generated tables in docs/.
+## Rewrite the generated tables in docs/. STUDIES names those whose latest results to take in.
 docs: $(READY)
-	$(BIN)/python docs/generate.py
+	$(BIN)/python docs/generate.py $(STUDIES)
 
 install: $(READY)
 

@@ -6,8 +6,10 @@ _source_dataset: ${runtime_params:source,${globals:source}}
 _target: target/${folder:${_dataset}}
 _source: source/${folder:${_source_dataset}}
 _transfer: ${_target}/from_${folder:${_source_dataset}}
+_study_file: ${runtime_params:study,${globals:study}}
+_study: studies/${study_folder:${_study_file}}
 
-_raw: hetero_experts.orchestration.datasets.RawFiles
+_raw: hetero_experts.orchestration.inputs.RawFiles
 _artifact: hetero_experts.orchestration.datasets.Artifact
 _table: hetero_experts.orchestration.datasets.Table
 _text: hetero_experts.orchestration.datasets.Text
@@ -241,5 +243,65 @@ choe.findings:
 report:
   type: ${_text}
   filepath: data/08_reporting/${_target}/report.html
+  versioned: true
+  metadata: {kedro-viz: {layer: reporting}, track: file}
+
+# Studies
+
+study.file:
+  type: hetero_experts.orchestration.inputs.StudyFile
+  name_or_path: ${_study_file}
+  path: conf
+  metadata: {kedro-viz: {layer: raw}}
+
+# Every finished job of every study. Dask workers must see it under the same path.
+study.cache:
+  type: hetero_experts.orchestration.inputs.Folder
+  path: data/09_study_cache
+
+# Where mlflow.db lies.
+study.project:
+  type: hetero_experts.orchestration.inputs.Folder
+  path: .
+
+study.plan:
+  type: ${_artifact}
+  filepath: data/02_intermediate/${_study}/plan.safetensors
+  versioned: true
+  metadata: {kedro-viz: {layer: ingested}}
+
+study.outcome:
+  type: ${_artifact}
+  filepath: data/07_model_output/${_study}/outcome.safetensors
+  versioned: true
+  metadata: {kedro-viz: {layer: model output}}
+
+study.results:
+  type: ${_table}
+  filepath: data/08_reporting/${_study}/results.csv
+  versioned: true
+  metadata: {kedro-viz: {layer: reporting}, track: file}
+
+study.markdown:
+  type: ${_text}
+  filepath: data/08_reporting/${_study}/tables.md
+  versioned: true
+  metadata: {kedro-viz: {layer: reporting}, track: file}
+
+study.latex:
+  type: ${_text}
+  filepath: data/08_reporting/${_study}/tables.tex
+  versioned: true
+  metadata: {kedro-viz: {layer: reporting}, track: file}
+
+study.best_settings:
+  type: ${_text}
+  filepath: data/08_reporting/${_study}/best.yml
+  versioned: true
+  metadata: {kedro-viz: {layer: reporting}, track: file}
+
+study.report:
+  type: ${_text}
+  filepath: data/08_reporting/${_study}/report.html
   versioned: true
   metadata: {kedro-viz: {layer: reporting}, track: file}

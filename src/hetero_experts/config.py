@@ -231,6 +231,17 @@ class Settings(Block):
     choe: ChoeSettings = ChoeSettings()
 
 
+class ClusterSettings(Block):
+    """Where a study's runs execute. No result is stored under these."""
+
+    scheduler: str | None = None
+    """The address of a Dask scheduler. Unset: Dask's own setting, or else this machine."""
+    workers: Count | None = None
+    """Processes on this machine. Unset: as many as the cores allow."""
+    threads: Count = 1
+    """The cores that each run uses."""
+
+
 def flatten(values: Any, prefix: str = "") -> dict[str, Any]:
     """Turn nested settings into one dictionary with dotted keys and JSON values."""
     if isinstance(values, BaseModel):
@@ -241,3 +252,17 @@ def flatten(values: Any, prefix: str = "") -> dict[str, Any]:
     for key, value in values.items():
         flat |= flatten(value, f"{prefix}.{key}" if prefix else str(key))
     return flat
+
+
+def unflatten(flat: dict[str, Any]) -> dict[str, Any]:
+    """The reverse of :func:`flatten`."""
+    nested: dict[str, Any] = {}
+    for key, value in flat.items():
+        *groups, name = key.split(".")
+        place = nested
+        for group in groups:
+            if not isinstance(place.get(group), dict):
+                place[group] = {}
+            place = place[group]
+        place[name] = value
+    return nested

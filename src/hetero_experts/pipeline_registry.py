@@ -1,18 +1,13 @@
 """The pipelines that ``kedro run --pipelines`` can name."""
 
-from importlib import import_module
-
 from kedro.pipeline import Pipeline
 
-from hetero_experts.pipelines import METHODS, STAGES
+from hetero_experts.pipelines import METHODS, stage_pipelines, study
 
 
 def register_pipelines() -> dict[str, Pipeline]:
-    """Register each stage, all stages together, and the part of them that each method needs."""
-    stages = {
-        name: import_module(f"hetero_experts.pipelines.{name}").create_pipeline().tag(name)
-        for name in STAGES
-    }
+    """Register each stage, all of them together, the part that each method needs, and studies."""
+    stages = stage_pipelines()
     everything = Pipeline(stages.values())
     methods = {method: everything.only_nodes_with_tags(method) for method in METHODS}
-    return {"__default__": everything, **methods, **stages}
+    return {"__default__": everything, **methods, **stages, "study": study.create_pipeline()}

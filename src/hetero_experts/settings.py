@@ -1,6 +1,10 @@
 """Kedro's project settings. The settings of a run are in ``config.py``."""
 
-from hetero_experts.orchestration.config_loader import SettingsLoader, folder_resolver
+from hetero_experts.orchestration.config_loader import (
+    SettingsLoader,
+    folder_resolver,
+    study_folder_resolver,
+)
 from hetero_experts.orchestration.hooks import ProgressHooks, ProvenanceHooks
 from hetero_experts.orchestration.session import Session
 
@@ -11,5 +15,5 @@ CONFIG_LOADER_ARGS = {
     "base_env": "base",
     "default_run_env": "local",
     "merge_strategy": {"parameters": "soft"},
-    "custom_resolvers": {"folder": folder_resolver},
+    "custom_resolvers": {"folder": folder_resolver, "study_folder": study_folder_resolver},
 }

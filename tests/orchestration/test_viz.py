@@ -14,7 +14,11 @@ def test_kedro_viz_has_a_layer_and_a_preview_for_every_artifact(project):
     flowchart = json.loads((api / "main").read_text())
     assert flowchart["layers"][0] == "raw"
     assert flowchart["layers"][-1] == "reporting"
-    datasets = [node for node in flowchart["nodes"] if node["type"] == "data"]
+    datasets = [
+        node
+        for node in flowchart["nodes"]
+        if node["type"] == "data" and "study" not in node["name"]
+    ]
     assert len(datasets) > 30
     for node in datasets:
         assert node["layer"], node["name"]

@@ -86,6 +86,10 @@ class Classifier:
         load_weights(network, self.weights)
         return network.eval().requires_grad_(False)
 
+    @property
+    def num_parameters(self) -> int:
+        return count_parameters(self.network)
+
     def probabilities(self, inputs: Inputs, rows: np.ndarray) -> np.ndarray:
         """``[rows, classes]``."""
         return _probabilities(_logits(self.network, inputs, rows), self.multilabel)

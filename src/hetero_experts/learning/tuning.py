@@ -46,6 +46,11 @@ class Prompts:
         load_weights(fusion, self.weights)
         return fusion.requires_grad_(False)
 
+    @property
+    def num_parameters(self) -> int:
+        """Those that one trial tunes."""
+        return sum(parameter[0].numel() for parameter in self.fusion.parameters())
+
     def probabilities(self, routed: np.ndarray) -> np.ndarray:
         """The first trial's ``[nodes, classes]``, from routed ``[nodes, views, dim]``."""
         return self.fusion.logits(torch.from_numpy(routed), slice(1))[0].softmax(-1).numpy()

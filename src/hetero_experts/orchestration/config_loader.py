@@ -1,15 +1,19 @@
 """Resolves Kedro's parameters: the preset, then ``conf/``, then ``--params``."""
 
+import re
 from typing import Any
 
 from kedro.config import OmegaConfigLoader
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
-from hetero_experts.errors import InputError
+from hetero_experts.errors import InputError, validate
 
-INPUTS = ("dataset", "source")
+GRAPHS = ("dataset", "source")
+INPUTS = (*GRAPHS, "study")
 """Parameters that name what a run reads. They decide catalog paths, and are not settings."""
+
+STUDY_NAME = re.compile(r"[A-Za-z0-9_-]+")
 
 
 def folder_resolver(name_or_path: object) -> str:
@@ -19,40 +23,53 @@ def folder_resolver(name_or_path: object) -> str:
     return folder_key(str(name_or_path))
 
 
+def study_folder_resolver(name_or_path: object) -> str:
+    """``${study_folder:...}``: the same for a study's outputs."""
+    text = str(name_or_path)
+    return text if STUDY_NAME.fullmatch(text) else folder_resolver(text)
+
+
 class SettingsLoader(OmegaConfigLoader):
-    """Refuses unknown settings, and fills in those that are not given."""
+    """Refuses unknown settings, and fills in those that are not given.
+
+    Beside the settings and the inputs, the parameters hold ``cluster``, and under ``given`` the
+    values from ``conf`` and the ``command_line`` apart, between which a study puts its own.
+    """
 
     def __getitem__(self, key: str) -> dict[str, Any]:
         if key != "parameters":
             return self._read(key)
-        from hetero_experts.workflow.presets import (
-            resolve_settings,  # `kedro --help` needs no torch
-        )
+        # Imported here so that `kedro --help` needs no torch.
+        from hetero_experts.config import ClusterSettings
+        from hetero_experts.workflow.presets import merge, resolve_settings
 
-        defaults = self["globals"]
-        inputs = {name: str(self.runtime_params.get(name) or defaults[name]) for name in INPUTS}
-        return inputs | resolve_settings(self.given_settings()).model_dump(mode="json")
+        defaults = {name: str(self["globals"][name]) for name in INPUTS}
+        conf, command_line = merge(defaults, self._from_files()), merge(self.runtime_params)
+        values = merge(conf, command_line)
+        inputs = {name: values.pop(name) for name in INPUTS}
+        for name, value in inputs.items():
+            if not (isinstance(value, str) and value):
+                raise InputError(f"`{name}` must be a name or a path, not {value!r}.")
+        cluster = validate(ClusterSettings, values.pop("cluster", {}), "cluster setting")
+        given = {
+            origin: {k: v for k, v in layer.items() if k not in ("study", "cluster")}
+            for origin, layer in {"conf": conf, "command_line": command_line}.items()
+        }
+        settings = resolve_settings(values).model_dump(mode="json")
+        return inputs | settings | {"cluster": cluster.model_dump(), "given": given}
 
-    def given_settings(self) -> dict[str, Any]:
-        """The settings that ``conf/`` and ``--params`` give, without the preset's."""
-        from hetero_experts.workflow.presets import merge
-
+    def _from_files(self) -> dict[str, Any]:
         runtime, self.runtime_params = self.runtime_params, {}
         try:
-            from_files = self._read("parameters")
+            values = self._read("parameters")
         finally:
             self.runtime_params = runtime
-        for name in INPUTS:
-            if name in from_files:
-                raise InputError(
-                    f"`{name}` cannot be set in a parameters file, which the catalog does not see. "
-                    f"Pass --params {name}=..., or set it in conf/local/globals.yml."
-                )
-            if name in runtime and not (isinstance(runtime[name], str) and runtime[name]):
-                raise InputError(f"`{name}` must be a name or a path, not {runtime[name]!r}.")
-        return merge(
-            from_files, {key: value for key, value in runtime.items() if key not in INPUTS}
-        )
+        for name in values.keys() & INPUTS:
+            raise InputError(
+                f"`{name}` cannot be set in a parameters file, which the catalog does not see. "
+                f"Pass --params {name}=..., or set it in conf/local/globals.yml."
+            )
+        return values
 
     def _read(self, key: str) -> dict[str, Any]:
         try:

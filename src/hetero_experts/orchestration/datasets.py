@@ -1,4 +1,4 @@
-"""Catalog dataset types. All are versioned, save atomically and keep a provenance record."""
+"""Dataset types for what nodes make: versioned, saved atomically, with a provenance record."""
 
 import dataclasses
 import json
@@ -7,10 +7,9 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NewType
 
 import pandas as pd
-from kedro.io import AbstractDataset, AbstractVersionedDataset, DatasetError, Version
+from kedro.io import AbstractVersionedDataset, Version
 
 from hetero_experts import storage
-from hetero_experts.data.readers import Location, locate
 from hetero_experts.errors import InputError
 from hetero_experts.orchestration.previews import summarise, table_preview
 from hetero_experts.orchestration.provenance import Provenance
@@ -20,26 +19,6 @@ from hetero_experts.workflow.exports import write_csv
 TablePreview = NewType("TablePreview", dict)
 
 _RECORD = "provenance.json"
-
-
-class RawFiles(AbstractDataset[None, Location]):
-    """The files of a known data set, or of one at a path. Loads as their :class:`Location`."""
-
-    def __init__(self, name_or_path: str, metadata: dict[str, Any] | None = None) -> None:
-        self.name_or_path = str(name_or_path)
-        self.metadata = metadata
-
-    def load(self) -> Location:
-        return locate(self.name_or_path)
-
-    def save(self, data: None) -> None:
-        raise DatasetError("Raw files are read-only.")
-
-    def provenance(self) -> Provenance:
-        return Provenance(storage.fingerprint_files(locate(self.name_or_path).files()))
-
-    def _describe(self) -> dict[str, Any]:
-        return {"filepath": self.name_or_path}
 
 
 class RecordedDataset(AbstractVersionedDataset[Any, Any]):
@@ -117,7 +96,7 @@ class Artifact(RecordedDataset):
     """Any storable value, in the project's one format."""
 
     def _read(self, path: Path) -> Any:
-        import hetero_experts.pipelines.evaluation  # noqa: F401  (defines every storable class)
+        import hetero_experts.pipelines.study  # noqa: F401  (defines every storable class)
 
         return storage.load(path)
 
@@ -139,7 +118,11 @@ class Table(RecordedDataset):
 
 
 class Text(RecordedDataset):
-    """A page or another text file."""
+    """A page or another text file. Empty text makes no file."""
+
+    def save(self, data: str) -> None:
+        if data:
+            super().save(data)
 
     def _read(self, path: Path) -> str:
         return path.read_text(encoding="utf-8")

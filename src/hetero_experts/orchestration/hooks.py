@@ -7,10 +7,10 @@ from kedro.framework.hooks import hook_impl
 from kedro.io import CatalogProtocol
 from kedro.pipeline import Node
 
-from hetero_experts.orchestration.config_loader import INPUTS
-from hetero_experts.orchestration.planning import stage_of
+from hetero_experts.orchestration.config_loader import GRAPHS
 from hetero_experts.orchestration.provenance import Provenance, input_records, settings_read
 from hetero_experts.orchestration.staleness import refuse_stale_mix
+from hetero_experts.pipelines import stage_of
 from hetero_experts.progress import console
 
 
@@ -30,7 +30,7 @@ class ProvenanceHooks:
         if "parameters" not in node.inputs:
             return None
         # A report states the settings behind what it shows, which an earlier run may have made.
-        inputs = {name: catalog.load(f"params:{name}") for name in INPUTS}
+        inputs = {name: catalog.load(f"params:{name}") for name in GRAPHS}
         return {"parameters": inputs | {"preset": made_from.preset} | made_from.settings}
 
 

@@ -4,7 +4,7 @@ A catalog entry's ``metadata.track`` says what becomes of it: ``curves``, ``scor
 """
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -16,9 +16,13 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from hetero_experts.errors import InputError
 from hetero_experts.orchestration.planning import versioned
 from hetero_experts.workflow.scoring import MAJORITY, format_score
+from hetero_experts.workflow.studies.tables import summary_tables
 from hetero_experts.workflow.tracking import Run, Tracker
+
+_LOG_WIDTH = 240
 
 
 def tracked(
@@ -50,19 +54,55 @@ def log_datasets(run: Run, catalog: CatalogProtocol, selected: Pipeline) -> None
     run.attach(dataset.path for _, dataset in _made(catalog, selected, "file"))
 
 
-def print_summary(run: Run, catalog: CatalogProtocol, selected: Pipeline) -> None:
-    """Print the scores and where things are, on standard output."""
-    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-    table = Table("Test scores", "Macro-F1", "Micro-F1", "nodes", box=box.SIMPLE, pad_edge=False)
-    for _, dataset in _made(catalog, selected, "scores"):
-        for row in dataset.load().table.query("split == 'test'").to_dict("records"):
-            scores = format_score(row, "macro_f1"), format_score(row, "micro_f1")
-            model = f"  {MAJORITY}" if row["model"] == MAJORITY else row["model"]
-            table.add_row(model, *scores, f"{row['nodes']:,}")
-    console.print(table if table.row_count else "")
+def print_scores(catalog: CatalogProtocol, selected: Pipeline) -> None:
+    """Print each method's test scores, above its baseline's."""
+    rows = [
+        (
+            f"  {MAJORITY}" if row["model"] == MAJORITY else row["model"],
+            format_score(row, "macro_f1"),
+            format_score(row, "micro_f1"),
+            f"{row['nodes']:,}",
+        )
+        for _, dataset in _made(catalog, selected, "scores")
+        for row in dataset.load().table.query("split == 'test'").to_dict("records")
+    ]
+    _print_table(["Test scores", "Macro-F1", "Micro-F1", "nodes"], rows)
+
+
+def print_places(run: Run, catalog: CatalogProtocol, selected: Pipeline) -> None:
+    """Print where the report and the other files are."""
     for name, dataset in _made(catalog, selected, "file"):
-        console.print(f"{name:<17} {_short(dataset.path)}")
-    console.print(f"{'MLflow run':<17} {run.id}")
+        print(f"{name:<20} {_short(dataset.path)}")
+    print(f"{'MLflow run':<20} {run.id}")
+
+
+def close_study(context: KedroContext, catalog: CatalogProtocol, pipeline: Pipeline) -> None:
+    """Attach a study's files to its parent run and print its scores. Raise if any run failed."""
+    results = catalog.load("study.outcome")
+    run = Tracker(context.project_path).run(results.mlflow_run)
+    run.attach(dataset.path for _, dataset in _made(catalog, pipeline, "file"))
+    for table in summary_tables(results.table)[:1]:
+        _print_table(
+            ["Test scores, in percent", *table.cells.columns[1:]], table.cells.to_numpy().tolist()
+        )
+    print_places(run, catalog, pipeline)
+    if failed := len(results.failed):
+        raise InputError(
+            f"{failed} of {len(results.table)} runs failed; the report gives the causes. "
+            "The same command retries them."
+        )
+    if results.trials is not None and results.best is None:
+        raise InputError("No trial of the search had valid settings.")
+
+
+def _print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    table = Table(*header, box=box.SIMPLE, pad_edge=False)
+    for row in rows:
+        table.add_row(*row)
+    console = Console(markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = _LOG_WIDTH
+    console.print(table if rows else "")
 
 
 def _made(catalog: CatalogProtocol, selected: Pipeline, track: str) -> Iterator[tuple[str, Any]]:

@@ -12,12 +12,6 @@ from hetero_experts.orchestration.provenance import (
     provenance_of,
     settings_read,
 )
-from hetero_experts.pipelines import STAGES
-
-
-def stage_of(node: Node) -> str:
-    """The stage that a node belongs to."""
-    return next((stage for stage in STAGES if stage in node.tags), node.namespace or "")
 
 
 def versioned(catalog: CatalogProtocol) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from kedro.pipeline import Pipeline
 from kedro.runner import AbstractRunner
 
 from hetero_experts.config import flatten
+from hetero_experts.errors import InputError
 from hetero_experts.orchestration import planning, staleness
 from hetero_experts.orchestration.provenance import Provenance, settings_read
 from hetero_experts.orchestration.selection import select_nodes, without_inapplicable
@@ -38,6 +39,15 @@ class Session(KedroSession):
         catalog = context.catalog
         requested = select_nodes(pipelines, pipeline_names or ["__default__"], filters)
 
+        if "study" in (pipeline_names or ()):
+            if pipeline_names != ["study"] or load_versions or any(filters.values()):
+                raise InputError(
+                    "A study runs whole and alone. It skips what is finished by itself."
+                )
+            return self._run_study(context, catalog, requested)
+        if unused := context.config_loader.runtime_params.keys() & {"study", "cluster"}:
+            raise InputError(f"`{min(unused)}` applies only with --pipelines study.")
+
         from hetero_experts.orchestration import outcome  # MLflow takes seconds to import
 
         with outcome.tracked(context, pipeline_names, self.store) as run:
@@ -48,19 +58,36 @@ class Session(KedroSession):
                 return {}
             run.note_params(_settings_of_run(context, catalog, selected, bool(asked)))
             run.flush()
-
             if len(selected.nodes) < len(requested.nodes):
                 filters = {"node_names": [node.name for node in selected.nodes]}
-            datasets = planning.versioned(catalog)
-            pins = {name: dataset.resolve_load_version() for name, dataset in datasets.items()}
             try:
-                result = super().run(
-                    pipeline_names=pipeline_names, runner=runner, load_versions=pins, **filters
-                )
+                result = self._run_pinned(catalog, pipeline_names, runner=runner, **filters)
             finally:
                 outcome.log_datasets(run, catalog, selected)
-        outcome.print_summary(run, catalog, selected)
+        outcome.print_scores(catalog, selected)
+        outcome.print_places(run, catalog, selected)
         return result
+
+    def _run_study(
+        self, context: KedroContext, catalog: CatalogProtocol, pipeline: Pipeline
+    ) -> dict[str, Any]:
+        """A study keeps its own MLflow run, which outlives the session if it is resumed."""
+        from hetero_experts.orchestration import outcome
+
+        catalog.load("study.file")
+        planning.pin_own(catalog, planning.versioned(catalog), self.session_id)
+        result = self._run_pinned(catalog, ["study"])
+        outcome.close_study(context, catalog, pipeline)
+        return result
+
+    def _run_pinned(
+        self, catalog: CatalogProtocol, names: list[str] | None, **options: Any
+    ) -> dict[str, Any]:
+        """Hand over to Kedro, which makes its own catalog, at this one's versions."""
+        pins = {
+            name: each.resolve_load_version() for name, each in planning.versioned(catalog).items()
+        }
+        return super().run(pipeline_names=names, load_versions=pins, **options)
 
     def _plan(
         self,
@@ -95,9 +122,10 @@ def _settings_of_run(
 
     records = staleness.stored_inputs(catalog, selected)
     staleness.refuse_stale_mix(catalog, records)
-    current = flatten(context.config_loader["parameters"])
+    parameters = context.config_loader["parameters"]
+    current = flatten(parameters)
     read = {k: v for node in selected.nodes for k, v in settings_read(catalog, node).items()}
-    given = set(flatten(context.config_loader.given_settings()))  # type: ignore[attr-defined]
+    given = {key for layer in parameters["given"].values() for key in flatten(layer)}
     if "preset" in given:
         given.update(*map(flatten, PRESETS.values()))
     kept = current.keys() - given - read.keys() if pinned or not read else set()

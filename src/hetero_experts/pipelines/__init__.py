@@ -6,6 +6,7 @@ are exactly the settings that it reads, which is how stale artifacts are recogni
 """
 
 import warnings
+from importlib import import_module
 
 from kedro.pipeline import Node, Pipeline
 
@@ -15,6 +16,18 @@ warnings.filterwarnings("ignore", "One or more dataset names contain '.' charact
 STAGES = ("ingestion", "metapaths", "embeddings", "choe_pretraining", "training", "evaluation")
 METHODS = ("hope", "choe")
 ROLES = ("source", "target")
+
+
+def stage_pipelines() -> dict[str, Pipeline]:
+    """Each stage, with its nodes tagged by its name."""
+    return {
+        name: import_module(f"{__name__}.{name}").create_pipeline().tag(name) for name in STAGES
+    }
+
+
+def stage_of(node: Node) -> str:
+    """The stage that a node belongs to or, outside the six, its namespace."""
+    return next((stage for stage in STAGES if stage in node.tags), node.namespace or "")
 
 
 def of_method(method: str, *nodes: Node) -> Pipeline:

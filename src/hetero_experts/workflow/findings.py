@@ -9,7 +9,6 @@ import torch
 from hetero_experts.data.channels import ChannelPlan
 from hetero_experts.data.shots import Shots
 from hetero_experts.data.views import ViewPlan
-from hetero_experts.learning.networks import count_parameters
 from hetero_experts.learning.pretraining import Pool
 from hetero_experts.learning.routing import Router
 from hetero_experts.learning.supervised import Classifier, Inputs
@@ -88,7 +87,7 @@ def inspect_classifier(
         experts = pd.DataFrame(columns, index=list(classifier.widths))
         reached = routed.any(1).mean(dtype=torch.float32).item()
     weights = influence / (influence.sum() or 1)
-    size = count_parameters(network)
+    size = classifier.num_parameters
     return HopeFindings(
         scores, classifier.history, size, len(rows), weights, experts, reached, plan.notes
     )

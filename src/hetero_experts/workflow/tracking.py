@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 from filelock import FileLock
@@ -19,6 +19,7 @@ from hetero_experts.errors import InputError
 
 _EXPERIMENT = "hetero-experts"
 _LONGEST_VALUE = 5000
+_PARENT = "mlflow.parentRunId"
 
 
 class Run:
@@ -26,6 +27,7 @@ class Run:
 
     def __init__(self, client: MlflowClient, run_id: str) -> None:
         self.id = run_id
+        self.failed = False
         self._client = client
         self._params: dict[str, str] = {}
         self._tags: dict[str, str] = {}
@@ -65,6 +67,14 @@ class Run:
         self._client.set_terminated(self.id, status)
 
 
+class Child(NamedTuple):
+    """A run below a parent."""
+
+    id: str
+    status: str
+    tags: dict[str, str]
+
+
 class Tracker:
     """The store that ``MLFLOW_TRACKING_URI`` names, or else ``mlflow.db`` in the project folder."""
 
@@ -90,18 +100,50 @@ class Tracker:
                 cause = error.message.splitlines()[0]
                 raise InputError(f"MLflow's store cannot be used: {cause}") from error
 
-    def start(self, name: str, tags: Mapping[str, Any]) -> Run:
+    def start(self, name: str, tags: Mapping[str, Any], parent: Run | None = None) -> Run:
         """Create a run, which reads RUNNING until it is ended."""
-        created = self._client.create_run(self._experiment, tags=_as_text(tags), run_name=name)
-        return Run(self._client, created.info.run_id)
+        tags = _as_text(tags) | ({_PARENT: parent.id} if parent else {})
+        return self.run(self._client.create_run(self._experiment, None, tags, name).info.run_id)
+
+    def run(self, run_id: str) -> Run:
+        """An existing run."""
+        return Run(self._client, run_id)
+
+    def children(self, parent: Run) -> list[Child]:
+        """The runs below a parent."""
+        found = self._search(_PARENT, parent.id)
+        return [Child(run.info.run_id, run.info.status, run.data.tags) for run in found]
+
+    def delete(self, run_id: str) -> None:
+        self._client.delete_run(run_id)
+
+    def _search(self, tag: str, digest: str) -> list[Any]:
+        runs: list[Any] = []
+        token = None
+        while True:
+            query = f"tags.`{tag}` = '{digest}'"
+            page = self._client.search_runs([self._experiment], query, page_token=token)
+            runs += page
+            if not (token := page.token):
+                return runs
 
     @contextmanager
-    def track(self, name: str, tags: Mapping[str, Any]) -> Iterator[Run]:
-        """Run a block as a run that ends FINISHED, FAILED, or KILLED if it is interrupted."""
-        run, status = self.start(name, tags), "KILLED"
+    def track(self, name: str, tags: Mapping[str, Any], resume_by: str = "") -> Iterator[Run]:
+        """Run a block as a run that ends FINISHED, FAILED, or KILLED if it is interrupted.
+
+        Args:
+            name: The run's name.
+            tags: Its tags.
+            resume_by: A tag that holds a digest. A run with the same one is continued.
+        """
+        earlier = self._search(resume_by, tags[resume_by]) if resume_by else []
+        run = self.run(earlier[0].info.run_id) if earlier else self.start(name, tags)
+        if earlier:
+            self._client.update_run(run.id, "RUNNING")
+        status = "KILLED"
         try:
             yield run
-            status = "FINISHED"
+            status = "FAILED" if run.failed else "FINISHED"
         except Exception as error:
             status = "FAILED"
             run.note_tags({"error": error})

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from hetero_experts.config import flatten
@@ -11,6 +12,9 @@ from hetero_experts.data.tasks import NodeTask
 from hetero_experts.workflow.findings import ChoeFindings, HopeFindings
 from hetero_experts.workflow.report.charts import line_chart
 from hetero_experts.workflow.scoring import MAJORITY, format_score
+from hetero_experts.workflow.studies import tables
+from hetero_experts.workflow.studies.design import Study
+from hetero_experts.workflow.studies.results import Results
 
 _TEMPLATES = Environment(
     loader=PackageLoader(__package__),
@@ -40,3 +44,29 @@ def render_run_report(
     """
     page = _TEMPLATES.get_template("run.html")
     return page.render(graph=graph, task=task, hope=hope, choe=choe, settings=flatten(parameters))
+
+
+def render_study_report(study: Study, results: Results) -> str:
+    """Return a study's report: failures, summary tables, sensitivity plots and any search."""
+    summary = tables.summary_tables(results.table)
+    return _TEMPLATES.get_template("study.html").render(
+        study=study,
+        results=results,
+        tables=summary,
+        sweeps=list(tables.sweeps(results.table)),
+        markdown=tables.to_markdown(summary),
+        latex=tables.to_latex(summary),
+        **({} if results.trials is None else _trial_views(results.trials)),
+    )
+
+
+def _trial_views(trials: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    name = trials.columns[2]
+    scores = trials.set_index("trial")[name].astype(float)
+    complete = scores.where(trials["state"].to_numpy() == "complete")
+    ranked = trials.sort_values(["state", name], ascending=[True, False])
+    cells = ranked.map(lambda x: f"{x:.4g}" if isinstance(x, float) else str(x), na_action="ignore")
+    return {
+        "trial_curves": pd.DataFrame({"trial": scores, "best so far": complete.cummax().ffill()}),
+        "trial_cells": cells.fillna(""),
+    }

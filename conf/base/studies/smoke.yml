@@ -1,0 +1,12 @@
+description: A quick look at both methods on the packaged graphs, with short training.
+base:
+  dataset: planes
+  source: players
+  hope.epochs: 15
+  pretraining.epochs: 5
+  choe.trials: 20
+axes:
+  method: [hope, choe]
+  hope.head: [linear, hope]
+  choe.shots: [1, 3, 5]
+seeds: [1, 2, 3]

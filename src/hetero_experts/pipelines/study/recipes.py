@@ -1,0 +1,43 @@
+"""Turns the stages' own wiring into a study's steps, so that it is written only once."""
+
+import pandas as pd
+from kedro.pipeline import Pipeline
+
+from hetero_experts.learning.supervised import Classifier
+from hetero_experts.learning.tuning import Prompts
+from hetero_experts.pipelines import stage_of, stage_pipelines
+from hetero_experts.workflow.scoring import Scores
+from hetero_experts.workflow.studies.outcomes import Result
+from hetero_experts.workflow.studies.steps import Recipes, Step
+
+# Each method's model, scores and predictions.
+_ENDS = {
+    "hope": ("hope.classifier", "hope.scores", "hope.probabilities"),
+    "choe": ("choe.prompts", "choe.scores", "choe.predictions"),
+}
+_PHASES = {"choe_pretraining": "pretraining", "training": "training", "evaluation": "scoring"}
+
+
+def keep_result(model: Classifier | Prompts, scores: Scores, predictions: pd.DataFrame) -> Result:
+    """End a run. The predictions are an input so that their time is counted."""
+    return Result(scores.metrics, model.num_parameters, model.history)
+
+
+def recipes() -> Recipes:
+    """For each method, the nodes that lead to its scores and predictions."""
+    whole = Pipeline(stage_pipelines().values())
+    steps = {}
+    for method, ends in _ENDS.items():
+        steps[method] = [
+            Step(
+                node.func,
+                tuple(node.inputs),
+                tuple(node.outputs),
+                "inference"
+                if ends[-1] in node.outputs
+                else _PHASES.get(stage_of(node), "preparation"),
+            )
+            for node in whole.to_outputs(*ends).nodes
+        ]
+        steps[method].append(Step(keep_result, ends, ("result",), "scoring"))
+    return steps

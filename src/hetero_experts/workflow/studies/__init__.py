@@ -1,0 +1,1 @@
+"""Studies: many runs as one resumable job, with shared work done once."""

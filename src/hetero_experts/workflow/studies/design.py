@@ -1,0 +1,143 @@
+"""Expands a study into its runs."""
+
+import itertools
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from hetero_experts.config import Settings, flatten, unflatten
+from hetero_experts.data.readers.known import KNOWN
+from hetero_experts.errors import InputError, lookup, unknown_name
+from hetero_experts.storage import storable
+from hetero_experts.workflow.presets import resolve_settings
+from hetero_experts.workflow.studies.spec import Grid, StudySpec
+from hetero_experts.workflow.studies.steps import Recipes, settings_read
+
+MAX_RUNS = 20_000
+GRAPHS = {"dataset": "target.files", "source": "source.files"}
+
+
+@storable("study")
+@dataclass(frozen=True, eq=False)
+class Study:
+    """A study file in its surroundings.
+
+    Attributes:
+        name: The file's stem.
+        folder: The folder that its paths are relative to.
+        spec: Its content.
+        below: Values from ``conf/``, which the file overrides.
+        above: Values from the command line, which override the file.
+    """
+
+    name: str
+    folder: str
+    spec: StudySpec
+    below: dict[str, Any]
+    above: dict[str, Any]
+
+    def summary(self) -> pd.DataFrame:
+        values = flatten(self.spec.model_dump(exclude_defaults=True)) | self.above
+        return pd.DataFrame({"key": values.keys(), "value": map(str, values.values())})
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """One row of a study's results.
+
+    Attributes:
+        coordinates: Its ``method``, ``dataset``, ``source``, ``variant``, axis values and
+            ``seed``, without those that its method does not read.
+        graphs: The name or path behind each raw input.
+        settings: All its settings.
+    """
+
+    coordinates: dict[str, Any]
+    graphs: dict[str, str]
+    settings: Settings
+
+    @property
+    def method(self) -> str:
+        return self.coordinates["method"]
+
+
+def expand(study: Study, recipes: Recipes, chosen: Mapping[str, Any] | None = None) -> list[Run]:
+    """List the runs, seed by seed so that a first table is complete early.
+
+    Args:
+        study: The study.
+        recipes: The methods.
+        chosen: A search's values for this trial.
+    """
+    seeds = [study.above["seed"]] if "seed" in study.above else study.spec.seeds
+    points = list(itertools.islice(_points(study.spec), MAX_RUNS + 1))
+    if len(points) * len(seeds) > MAX_RUNS:
+        raise InputError(f"The study has more than {MAX_RUNS:,} runs. Divide it.")
+    runs: dict[str, Run] = {}
+    for seed, (base, point) in itertools.product(seeds, points):
+        run = _run(study, recipes, base, {**point, **(chosen or {}), "seed": seed})
+        runs.setdefault(repr(run.coordinates), run)
+    return list(runs.values())
+
+
+def searchable(study: Study, recipes: Recipes) -> dict[str, Any]:
+    """The study's settings, without those that are fixed or that decide what is scored."""
+    run = expand(study, recipes)[0]
+    fixed = {
+        "seed",
+        "choe.shots",
+        "choe.trials",
+        *flatten(run.settings.split, "split"),
+        *study.above,
+    }
+    read = settings_read(recipes[run.method], run.settings)
+    return {key: value for key, value in read.items() if key not in fixed}
+
+
+def check(study: Study, recipes: Recipes) -> None:
+    """Refuse a run with bad settings, and any reference to something that the study lacks."""
+    spec, known = study.spec, searchable(study, recipes)
+    for key in spec.search.ranges if spec.search else ():
+        lookup(known, key, "setting to search")
+    points = [base | point for base, point in itertools.islice(_points(spec), MAX_RUNS)]
+    for where in (spec.baseline, *(figure.where for figure in spec.published)):
+        for key, value in flatten(where).items():
+            values = [point[key] for point in points if key in point]
+            if not values:
+                raise unknown_name("key", key, dict.fromkeys(k for point in points for k in point))
+            if value not in values:
+                raise unknown_name(key, value, dict.fromkeys(map(str, values)))
+
+
+def _points(spec: StudySpec) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
+    """Each combination, as the values that it shares with others and those that place it."""
+    for name, variant in (spec.variants or {"": Grid()}).items():
+        shared = {key: values for key, values in spec.axes.items() if key not in variant.base}
+        axes = shared | variant.axes
+        for values in itertools.product(*axes.values()):
+            point = ({"variant": name} if name else {}) | dict(zip(axes, values, strict=True))
+            yield {"method": "hope"} | spec.base | variant.base, point
+
+
+def _run(study: Study, recipes: Recipes, base: dict[str, Any], point: dict[str, Any]) -> Run:
+    from_file = {key: value for key, value in (base | point).items() if value is not None}
+    values = study.below | from_file | study.above
+    steps = lookup(recipes, str(values["method"]), "method")
+    inputs = {name for step in steps for name in step.inputs}
+    roles = {key: name for key, name in GRAPHS.items() if name in inputs}
+    given = {k: v for k, v in values.items() if k not in ("method", "variant", *GRAPHS)}
+    settings = resolve_settings(unflatten(given))
+
+    def path(key: str) -> str:
+        text = str(values[key])
+        in_file = key in from_file and key not in study.above and text not in KNOWN
+        return str(Path(study.folder, Path(text).expanduser())) if in_file else text
+
+    relevant = settings_read(steps, settings) | {"preset": settings.preset}
+    relevant |= {key: str(values[key]) for key in ("method", "variant", *roles) if key in values}
+    keys = ["method", *roles, *point]
+    coordinates = {key: relevant[key] for key in keys if key in relevant}
+    return Run(coordinates, {name: path(key) for key, name in roles.items()}, settings)

@@ -1,0 +1,134 @@
+"""The table of a study's runs, from which every other output is made."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from hetero_experts.config import flatten
+from hetero_experts.storage import storable
+from hetero_experts.workflow.studies.design import Run, Study
+from hetero_experts.workflow.studies.outcomes import PHASES, Outcome
+
+METRICS = ("macro_f1", "micro_f1")
+COSTS = ("parameters", "epochs", *(f"{phase}_seconds" for phase in PHASES), "peak_megabytes")
+
+
+@storable("study.results")
+@dataclass(frozen=True, eq=False)
+class Results:
+    """A finished study.
+
+    Attributes:
+        table: One row for each run.
+        notes: What was dropped or left out along the way.
+        mlflow_run: The id of the parent run.
+        trials: For a search, each trial's state, validation score and settings.
+        best: For a search, the best trial's pipeline and parameters, as ``kedro run`` takes them.
+    """
+
+    table: pd.DataFrame
+    notes: tuple[str, ...]
+    mlflow_run: str
+    trials: pd.DataFrame | None = None
+    best: dict[str, Any] | None = None
+
+    @property
+    def failed(self) -> pd.DataFrame:
+        return self.table[self.table["status"] == "failed"]
+
+    def summary(self) -> pd.DataFrame:
+        return self.table
+
+
+class Naming:
+    """Names each run's *configuration*: all that sets it apart but its data set and seed."""
+
+    def __init__(self, runs: Sequence[Run]) -> None:
+        values: dict[str, set[str]] = {}
+        for run in runs:
+            for key, value in run.coordinates.items():
+                values.setdefault(key, set()).add(repr(value))
+        leading = [key for key in ("method", "dataset", "source", "variant") if key in values]
+        self.keys = list(dict.fromkeys([*leading, *values]))
+        named = [key for key in self.keys if key not in ("dataset", "seed")]
+        self._shown = [key for key in named if len(values[key]) > 1 or key == "variant"]
+        self._endings = [key.rpartition(".")[2] for key in self._shown]
+
+    def configuration(self, run: Run) -> str:
+        """Such as ``hope, head=linear``."""
+        words = []
+        for key, ending in zip(self._shown, self._endings, strict=True):
+            if key in run.coordinates:
+                short = ending if self._endings.count(ending) == 1 else key
+                prefix = "" if key in ("method", "variant") else f"{short}="
+                words.append(f"{prefix}{run.coordinates[key]}")
+        return ", ".join(words) or run.method
+
+
+def tabulate(study: Study, outcomes: Sequence[Outcome]) -> pd.DataFrame:
+    """One row for each run, with the configuration it is compared with and any published score."""
+    runs = [outcome.run for outcome in outcomes]
+    naming = Naming(runs)
+    peers: dict[tuple, list[Run]] = {}
+    for run in runs:
+        peers.setdefault(_block(run), []).append(run)
+    rows = [
+        row_of(outcome, naming.configuration(outcome.run))
+        | {
+            "baseline": naming.configuration(
+                _baseline(study, outcome.run, peers[_block(outcome.run)])
+            )
+        }
+        | _published(study, outcome.run)
+        for outcome in outcomes
+    ]
+    return table_of(rows, naming.keys)
+
+
+def row_of(outcome: Outcome, configuration: str) -> dict[str, Any]:
+    """What every row holds."""
+    coordinates = {
+        key: str(value) if isinstance(value, list | tuple) else value
+        for key, value in outcome.run.coordinates.items()
+    }
+    status = {"status": "failed" if outcome.error else "completed", "error": outcome.error}
+    return {"configuration": configuration, **coordinates, **outcome.measurements, **status}
+
+
+def table_of(rows: list[dict[str, Any]], keys: Sequence[str]) -> pd.DataFrame:
+    """Put the columns in an order that reads well, and keep whole numbers whole."""
+    table = pd.DataFrame(rows, dtype=object)
+    first = ["configuration", *(key for key in keys if key != "seed"), "seed", "status", *METRICS]
+    last = [*COSTS, "error"]
+    middle = table.columns.difference(first + last, sort=False)
+    table = table.reindex(columns=[*first, *middle, *last])
+    whole = [name for name in table if pd.api.types.infer_dtype(table[name]) == "integer"]
+    return table.astype(dict.fromkeys(whole, "Int64")).infer_objects()
+
+
+def _block(run: Run) -> tuple:
+    return run.coordinates["dataset"], run.coordinates["seed"]
+
+
+def _baseline(study: Study, run: Run, peers: list[Run]) -> Run:
+    """The peer that differs from the run only as ``baseline`` says, or else its method's first."""
+    changed = flatten(study.spec.baseline)
+    wanted = run.coordinates | changed
+    for peer in peers:
+        if changed.keys() & peer.coordinates.keys() and all(
+            wanted.get(key, value) == value for key, value in peer.coordinates.items()
+        ):
+            return peer
+    return next(peer for peer in peers if peer.method == run.method)
+
+
+def _published(study: Study, run: Run) -> dict[str, float]:
+    values = flatten(run.settings) | run.coordinates
+    figures: dict[str, float] = {}
+    for figure in study.spec.published:
+        if all(values.get(key) == value for key, value in flatten(figure.where).items()):
+            given = figure.model_dump(include=set(METRICS), exclude_none=True)
+            figures |= {f"published_{name}": given[name] for name in METRICS if name in given}
+    return figures

@@ -1,0 +1,106 @@
+"""Chooses settings with Optuna, by validation scores alone.
+
+Trials are asked for in rounds of a fixed size, from a seeded sampler. A search therefore repeats
+itself exactly, and resumes by replaying what the cache already holds.
+"""
+
+from collections.abc import Callable, Sequence
+from statistics import fmean
+from typing import Any
+
+import optuna
+import pandas as pd
+from optuna import distributions
+from optuna.trial import TrialState
+
+from hetero_experts.errors import InputError
+from hetero_experts.progress import notify
+from hetero_experts.workflow.studies.design import Run, Study, expand, searchable
+from hetero_experts.workflow.studies.outcomes import Outcome
+from hetero_experts.workflow.studies.spec import Range, Search
+from hetero_experts.workflow.studies.steps import Recipes
+
+Evaluate = Callable[[Sequence[tuple[int, Run]]], list[Outcome]]
+"""Takes runs with the numbers of their trials, and returns their outcomes in that order."""
+
+
+def search(study: Study, options: Search, recipes: Recipes, evaluate: Evaluate) -> pd.DataFrame:
+    """Return each trial's number, state, mean validation score and chosen values.
+
+    A trial runs one seed at a time, and is pruned when it falls below the median of the finished
+    trials at that seed. The first trial has the study's own settings, where the ranges hold them.
+    """
+    own = searchable(study, recipes)
+    space = {key: _distribution(bounds, own[key]) for key, bounds in options.ranges.items()}
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    tuner = optuna.create_study(
+        direction="maximize",
+        sampler=optuna.samplers.TPESampler(seed=0, n_startup_trials=2 * options.parallel),
+        pruner=optuna.pruners.MedianPruner(n_startup_trials=options.parallel),
+    )
+    tuner.enqueue_trial(
+        {k: own[k] for k, bounds in options.ranges.items() if _holds(bounds, own[k])}
+    )
+    while (remaining := options.trials - len(tuner.trials)) > 0:
+        trials = [tuner.ask(space) for _ in range(min(options.parallel, remaining))]
+        _run_round(tuner, trials, study, recipes, evaluate, f"validation_{options.metric}")
+    return pd.DataFrame(
+        {
+            "trial": trial.number + 1,
+            "state": {"fail": "failed"}.get(trial.state.name.lower(), trial.state.name.lower()),
+            f"validation_{options.metric}": trial.value,
+            **{key: trial.params[key] for key in space},
+        }
+        for trial in tuner.trials
+    )
+
+
+def _run_round(
+    tuner: optuna.Study,
+    trials: list[optuna.Trial],
+    study: Study,
+    recipes: Recipes,
+    evaluate: Evaluate,
+    metric: str,
+) -> None:
+    live: dict[optuna.Trial, list[Run]] = {}
+    for trial in trials:
+        try:
+            live[trial] = expand(study, recipes, trial.params)
+        except InputError as error:
+            notify(f"Trial {trial.number + 1} is skipped. {error}")
+            tuner.tell(trial, state=TrialState.FAIL)
+    scores: dict[optuna.Trial, list[float]] = {trial: [] for trial in live}
+    seeds = list(dict.fromkeys(run.settings.seed for runs in live.values() for run in runs))
+
+    for step, seed in enumerate(seeds):
+        batch = [(t, run) for t, runs in live.items() for run in runs if run.settings.seed == seed]
+        outcomes = evaluate([(trial.number + 1, run) for trial, run in batch])
+        for (trial, _), outcome in zip(batch, outcomes, strict=True):
+            if outcome.error and live.pop(trial, None):
+                tuner.tell(trial, state=TrialState.FAIL)
+            elif not outcome.error:
+                if metric not in outcome.measurements:
+                    raise InputError("A search needs validation labels. Raise split.validation.")
+                scores[trial].append(outcome.measurements[metric])
+        for trial in list(live):
+            trial.report(fmean(scores[trial]), step)
+            if seed == seeds[-1]:
+                tuner.tell(trial, fmean(scores[trial]))
+            elif trial.should_prune():
+                tuner.tell(trial, state=TrialState.PRUNED)
+                del live[trial]
+
+
+def _distribution(bounds: Range, example: Any) -> distributions.BaseDistribution:
+    if bounds.low is None or bounds.high is None:
+        return distributions.CategoricalDistribution(bounds.choices)
+    if isinstance(example, int):
+        return distributions.IntDistribution(round(bounds.low), round(bounds.high), log=bounds.log)
+    return distributions.FloatDistribution(bounds.low, bounds.high, log=bounds.log)
+
+
+def _holds(bounds: Range, value: Any) -> bool:
+    if bounds.low is None or bounds.high is None:
+        return value in bounds.choices
+    return isinstance(value, int | float) and bounds.low <= value <= bounds.high

@@ -1,0 +1,115 @@
+"""The study file."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+from pydantic import Field, field_validator, model_validator
+from yaml import YAMLError
+
+from hetero_experts.config import Block, Count, Seed, flatten
+from hetero_experts.errors import InputError, validate
+from hetero_experts.storage import storable
+
+Score = Annotated[float, Field(ge=0, le=1)]
+
+
+class Grid(Block):
+    """Values that hold throughout, and axes whose values are tried in every combination.
+
+    A key is ``method``, ``dataset``, ``source`` or a setting, dotted or nested.
+    """
+
+    base: dict[str, Any] = Field(default_factory=dict)
+    axes: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
+
+    @field_validator("base", "axes", mode="before")
+    @classmethod
+    def _flatten(cls, values: Any) -> Any:
+        flat = flatten(values) if isinstance(values, dict) else values or {}
+        if isinstance(flat, dict) and "seed" in flat:
+            raise ValueError("list the seeds under `seeds`.")
+        return flat
+
+
+class Published(Block):
+    """A paper's figures, to be shown beside the runs that match ``where``."""
+
+    where: dict[str, Any]
+    macro_f1: Score | None = None
+    micro_f1: Score | None = None
+
+
+class Range(Block):
+    """Either bounds or choices."""
+
+    low: float | None = None
+    high: float | None = None
+    log: bool = False
+    choices: list[str | bool | int | float] = Field(default_factory=list)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _list_is_choices(cls, value: Any) -> Any:
+        return {"choices": value} if isinstance(value, list) else value
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.choices and self.low is None and self.high is None:
+            return self
+        if self.choices or self.low is None or self.high is None or self.low >= self.high:
+            raise ValueError("give a list of choices, or `low` below `high`.")
+        if self.log and self.low <= 0:
+            raise ValueError("a logarithmic range must start above 0.")
+        return self
+
+
+class Search(Block):
+    """Settings to choose by validation score."""
+
+    ranges: Annotated[dict[str, Range], Field(min_length=1)]
+    trials: Count = 20
+    parallel: Count = 4
+    metric: Literal["macro_f1", "micro_f1"] = "macro_f1"
+
+
+@storable("study.spec")
+class StudySpec(Grid):
+    """A grid, crossed with named variants and with seeds."""
+
+    description: str = ""
+    variants: dict[str, Grid] = Field(default_factory=dict)
+    seeds: Annotated[list[Seed], Field(min_length=1)] = Field(default_factory=lambda: [1, 2, 3])
+    baseline: dict[str, Any] = Field(default_factory=dict)
+    published: list[Published] = Field(default_factory=list)
+    search: Search | None = None
+
+    @field_validator("variants", mode="before")
+    @classmethod
+    def _settings_are_the_base(cls, variants: Any) -> Any:
+        """A variant lists its settings directly, and may add ``axes`` of its own."""
+        if not isinstance(variants, dict):
+            return variants
+        grids = {}
+        for name, values in variants.items():
+            if isinstance(values := values or {}, dict) and "base" not in values:
+                base = {key: value for key, value in values.items() if key != "axes"}
+                values = {"base": base, "axes": values.get("axes")}
+            grids[str(name)] = values
+        return grids
+
+    @model_validator(mode="after")
+    def _check_search(self) -> Self:
+        if self.search and (self.variants or self.axes.keys() - {"dataset", "source"}):
+            raise ValueError("A search takes no variants, and no axes but dataset and source.")
+        return self
+
+
+def read_spec(path: Path) -> StudySpec:
+    """Read a study file, and refuse unknown keys."""
+    try:
+        values = OmegaConf.to_container(OmegaConf.load(path))
+        return validate(StudySpec, values, "key")
+    except (InputError, UnicodeDecodeError, YAMLError, OmegaConfBaseException) as error:
+        raise InputError(f"{path}: {error}") from None

@@ -1,0 +1,153 @@
+"""Executes one job, on whichever worker Dask gives it to."""
+
+import ctypes
+import logging
+import os
+import platform
+import socket
+import threading
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import psutil
+import torch
+from threadpoolctl import threadpool_limits
+
+from hetero_experts.errors import InputError
+from hetero_experts.progress import console, logger
+from hetero_experts.storage import fingerprint_files
+from hetero_experts.workflow.studies.cache import Cache, Cost, Receipt
+from hetero_experts.workflow.studies.steps import Job, Output, Raw, code_fingerprint
+
+_MAX_DEATHS = 2
+_SAMPLING_SECONDS = 0.05
+_MALLOC_OPTIONS = {-1: 2**27, -2: 2**26, -3: 2**25}  # M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_THRESHOLD
+
+
+def execute(
+    job: Job, store: Cache, attempts: Path, code: str, threads: int, *parents: None
+) -> None:
+    """Compute a job from the cache into the cache.
+
+    Args:
+        job: The job.
+        store: The cache.
+        attempts: A folder that the client made for this invocation of the study.
+        code: The fingerprint of the client's code.
+        threads: The cores that the job may use.
+        parents: Only there to make Dask wait for the jobs that this one reads.
+    """
+    worker = f"{socket.gethostname()}:{os.getpid()}"
+    if not attempts.is_dir():
+        raise InputError(f"The worker {worker} does not see {store.folder}, which it must share.")
+    if code != code_fingerprint():
+        raise InputError(
+            f"The worker {worker} has other hetero-experts code. Update and restart it."
+        )
+    if store.has(job.key):
+        return
+    _prepare_process(threads)
+    with _attempt(attempts, job), _notices() as notes, _peak_memory() as peak:
+        arguments = [_value(argument, store) for argument in job.arguments]
+        started = time.perf_counter()
+        result = job.step.function(*arguments)
+        seconds = time.perf_counter() - started
+        _check_unchanged([each for each in job.arguments if isinstance(each, Raw)])
+
+        earlier = [store.receipt(key) for key in job.parents]
+        costs = {key: cost for receipt in earlier for key, cost in receipt.costs.items()}
+        costs[job.key] = Cost(job.step.phase, seconds, peak.megabytes(), worker)
+        all_notes = dict.fromkeys([*(note for each in earlier for note in each.notes), *notes])
+        outputs = list(result) if len(job.step.outputs) > 1 else [result]
+        store.save(job.key, outputs, Receipt(costs, tuple(all_notes)))
+
+
+@cache
+def _prepare_process(threads: int) -> None:
+    torch.set_num_threads(threads)
+    threadpool_limits(threads)
+    if platform.libc_ver()[0] == "glibc":
+        # Dask has malloc return freed memory at once, so each tensor would be paged in afresh.
+        for option, size in _MALLOC_OPTIONS.items():
+            ctypes.CDLL(None).mallopt(option, size)
+    console.quiet, logger.propagate = True, False  # the client shows progress and notices
+    # torch imports a second's worth of modules with its first optimiser, which is no run's cost.
+    torch.optim.Adam([torch.zeros(1)])
+
+
+def _value(argument: Any, store: Cache) -> Any:
+    if isinstance(argument, Output):
+        return store.load(argument)
+    return argument.location if isinstance(argument, Raw) else argument
+
+
+def _check_unchanged(raws: list[Raw]) -> None:
+    for location, digest in raws:
+        if fingerprint_files(location.files()) != digest:
+            raise InputError(f"The files of {location.path} have changed since the study started.")
+
+
+@contextmanager
+def _attempt(attempts: Path, job: Job) -> Iterator[None]:
+    """Keep a marker while the job runs. One that stays behind is a worker that died.
+
+    Dask's own limit belongs to the scheduler, which may be someone else's.
+    """
+    if len(list(attempts.glob(f"{job.key}.*"))) >= _MAX_DEATHS:
+        name = job.step.function.__name__
+        raise InputError(f"Its worker died twice in {name}, perhaps for lack of memory.")
+    marker = attempts / f"{job.key}.{uuid.uuid4().hex}"
+    marker.touch()
+    try:
+        yield
+    finally:
+        marker.unlink(missing_ok=True)
+
+
+@contextmanager
+def _notices() -> Iterator[list[str]]:
+    """Collect what this thread tells the user."""
+    notes: list[str] = []
+    thread = threading.get_ident()
+
+    def collect(record: logging.LogRecord) -> bool:
+        if record.thread == thread:
+            notes.append(record.getMessage())
+        return record.thread != thread
+
+    logger.addFilter(collect)
+    try:
+        yield notes
+    finally:
+        logger.removeFilter(collect)
+
+
+class _Peak:
+    def __init__(self) -> None:
+        self._process, self._bytes = psutil.Process(), 0
+
+    def megabytes(self) -> float:
+        """Take one more sample of the resident memory, and return the highest so far."""
+        self._bytes = max(self._bytes, self._process.memory_info().rss)
+        return self._bytes / 1e6
+
+
+@contextmanager
+def _peak_memory() -> Iterator[_Peak]:
+    """Sample memory meanwhile. The system's own peak is that of the worker's whole life."""
+    peak, stopped = _Peak(), threading.Event()
+
+    def sample() -> None:
+        while not stopped.wait(_SAMPLING_SECONDS):
+            peak.megabytes()
+
+    threading.Thread(target=sample, daemon=True).start()
+    try:
+        yield peak
+    finally:
+        stopped.set()

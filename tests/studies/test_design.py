@@ -1,0 +1,107 @@
+from pathlib import Path
+
+import pytest
+
+from hetero_experts.errors import InputError
+from hetero_experts.pipelines.study.nodes import plan_study
+from hetero_experts.pipelines.study.recipes import recipes
+from hetero_experts.storage import fingerprint, load, save
+from hetero_experts.workflow.studies.design import expand
+from hetero_experts.workflow.studies.outcomes import Outcome
+from hetero_experts.workflow.studies.results import tabulate
+from tests.project import REPOSITORY
+
+CONF = {"dataset": "planes", "source": "players", "hope": {"epochs": 1, "patience": 1}}
+
+
+@pytest.fixture
+def plan(tmp_path):
+    def plan(text, **command_line):
+        (tmp_path / "mine.yml").write_text(text)
+        study = plan_study(tmp_path / "mine.yml", {"conf": CONF, "command_line": command_line})
+        return study, expand(study, recipes())
+
+    return plan
+
+
+def table_of(study, runs):
+    return tabulate(study, [Outcome(run, "", error="not run") for run in runs])
+
+
+@pytest.mark.parametrize(
+    "file", sorted(REPOSITORY.glob("conf/base/studies/*")), ids=lambda f: f.stem
+)
+def test_every_shipped_study_is_valid_and_storable(file, tmp_path):
+    study = plan_study(file, {"conf": CONF, "command_line": {}})
+    save(study, tmp_path / "study")
+    assert fingerprint(load(tmp_path / "study")) == fingerprint(study)
+    if file.stem == "smoke":
+        runs = expand(study, recipes())
+        assert len(runs) >= 8
+        assert {run.method for run in runs} == {"hope", "choe"}
+
+
+def test_an_axis_multiplies_only_the_methods_that_read_it(plan):
+    axes = "{method: [hope, choe], hope: {head: [linear, mlp]}, source: [acm, dblp, players]}"
+    table = table_of(*plan(f"{{axes: {axes}, seeds: [4, 5]}}"))
+    assert table["seed"].tolist() == [4] * 5 + [5] * 5
+    assert table["configuration"][:5].tolist() == [
+        "hope, head=linear",
+        "hope, head=mlp",
+        "choe, source=acm",
+        "choe, source=dblp",
+        "choe, source=players",
+    ]
+
+
+def test_the_command_line_beats_the_study_which_beats_conf(plan):
+    text = "{base: {hope.epochs: 2, hope.dropout: 1e-1}, axes: {hope.head: [linear, mlp]}}"
+    (run,) = plan(text, hope={"head": "hope"}, seed=9)[1]
+    hope = run.settings.hope
+    assert (hope.patience, hope.epochs, hope.dropout, hope.head) == (1, 2, 0.1, "hope")
+    assert run.settings.seed == 9
+
+
+def test_paths_are_relative_to_the_study_file(plan, tmp_path):
+    runs = plan("{axes: {dataset: [planes, mine/graph.yml]}, seeds: [1]}")[1]
+    paths = [Path(run.graphs["target.files"]) for run in runs]
+    assert paths == [Path("planes"), tmp_path / "mine/graph.yml"]
+
+
+def test_variants_with_sweeps_baselines_and_published_figures(plan):
+    table = table_of(
+        *plan("""
+        axes: {hope.head: [hope, mlp]}
+        variants:
+          sweep: {axes: {hope.dropout: [0.1, 0.2]}}
+          full:
+        baseline: {variant: full}
+        published: [{where: {variant: full, hope.head: mlp}, macro_f1: 0.5}]
+        seeds: [1]
+        """)
+    ).set_index("configuration")
+    assert len(table) == 6
+    assert table["baseline"]["sweep, head=mlp, dropout=0.2"] == "full, head=mlp"
+    assert table["published_macro_f1"].dropna().to_dict() == {"full, head=mlp": 0.5}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("axis: {}", "Did you mean 'axes'"),
+        ("axes: {hope.haed: [mlp]}", "Did you mean 'hope.head'"),
+        ("axes: {hope.head: [mlp, moe]}", "Unknown head 'moe'"),
+        ("axes: {hope.head: mlp}", "valid list"),
+        ("axes: {seed: [1, 2]}", "under `seeds`"),
+        ("base: {method: gcn}", "Valid names: hope, choe"),
+        ("{axes: {hope.head: [mlp]}, baseline: {hope.head: linear}}", "Unknown hope.head 'linear'"),
+        ("published: [{where: {}, macro_f1: 88.4}]", "less than or equal to 1"),
+        ("search: {ranges: {hope.dropout: {low: 1, high: 0}}}", "`low` below `high`"),
+        ("search: {ranges: {split.test: [0.1]}}", "Unknown setting to search 'split.test'"),
+        ("seeds: [1", "mine.yml"),
+        (str({"axes": {key: list(range(10)) for key in "abcdefghij"}}), "more than 20,000 runs"),
+    ],
+)
+def test_a_bad_study_is_refused_before_anything_runs(plan, text, message):
+    with pytest.raises(InputError, match=message):
+        plan(text)
