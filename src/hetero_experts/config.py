@@ -5,7 +5,7 @@ Settings are grouped by the steps that read them, so changing one outdates only 
 
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
 from hetero_experts.storage import storable
 
@@ -25,6 +25,16 @@ class Block(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
     )
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _no_truth_value_as_number(cls, value: Any, info: ValidationInfo) -> Any:
+        if (
+            isinstance(value, bool)
+            and cls.model_fields[str(info.field_name)].annotation is not bool
+        ):
+            raise ValueError(f"{value} is not a valid value.")
+        return value
 
 
 @storable("settings.split")
@@ -65,8 +75,6 @@ class ChannelSettings(Block):
     """The longest label path; 0 turns label channels off."""
     max_channels: Count = 16
     """Paths beyond two hops are taken, a length at a time, while a kind has no more than this."""
-    max_pairs: Count = 100_000_000
-    """A label path is left out if removing a node's own label would take more node pairs."""
     max_gigabytes: Positive = 8.0
     """Channels that would be larger are refused before they are computed."""
 

@@ -14,10 +14,15 @@ class InputError(ValueError):
     """A setting, file or graph cannot be used. The message names the cause and the remedy."""
 
 
+class UnsuitedError(InputError):
+    """CHoE cannot take on this graph or task, though HOPE may."""
+
+
 def unknown_name(what: str, name: object, valid: Iterable[object]) -> InputError:
     """Build the error for a name that is not among the valid ones, which it lists."""
     names = [str(each) for each in valid]
-    close = difflib.get_close_matches(str(name), names, n=1)
+    longer = [each for each in names if str(name) and each.startswith(str(name))]
+    close = sorted(longer, key=len) or difflib.get_close_matches(str(name), names, n=1)
     hint = f" Did you mean {close[0]!r}?" if close else ""
     return InputError(f"Unknown {what} {name!r}.{hint} Valid names: {preview(names, 40)}.")
 

@@ -127,9 +127,3 @@ def test_a_view_past_the_limit_is_left_out_or_if_named_refused(with_hub):
     assert names(plan_views(with_hub, "item", (), settings).paths) == ["item-box-item"]
     with pytest.raises(InputError, match=r"about 10,000 edges, above views\.max_edges=5000"):
         plan_views(with_hub, "item", ("item-shop-item",), settings)
-
-
-def test_a_costly_label_path_is_left_out(with_hub):
-    plan = plan_channels(with_hub, "item", (), ChannelSettings(max_pairs=5000))
-    assert names(plan.label_paths) == ["item-box-item", "item-shop-item"]
-    assert len(plan.notes) == 2

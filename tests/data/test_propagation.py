@@ -59,28 +59,30 @@ def test_a_feature_channel_is_the_product_of_row_means(seed):
 
 
 @given(seeds)
-def test_a_label_channel_is_the_product_without_its_diagonal(seed):
-    graph, plan, _ = random_graph(seed)
-    labels = pd.Series([[0], [1, 2], [2], [0], [], [1]], index=[7, 0, 2, 3, 9, 11])
-    known = np.zeros((12, 3))
+def test_a_label_channel_is_the_product_without_the_nodes_own_fold(seed):
+    graph, plan, operators = random_graph(seed)
+    labels = pd.Series([[0], [1, 2], [2], [0], [], [1], [1], [2]], [7, 0, 2, 3, 9, 11, 4, 5])
+    targets, known = encode_labels(graph, "a", labels), np.zeros((12, 3))
     for node, classes in labels.items():
         known[node, classes] = 1
-    channels = label_channels(seed, labels)
+    channels = propagate_labels(plan, operators, targets)
     assert {len(path.steps) for path in plan.label_paths} == {1, 2, 3, 4}
     for path in plan.label_paths:
         operator = dense_operator(graph, path)
-        np.fill_diagonal(operator, 0)
+        for row, fold in zip(targets.rows, targets.folds, strict=True):
+            operator[row, targets.rows[targets.folds == fold]] = 0
+            operator[row] *= 10 / 9
         np.testing.assert_allclose(channels[path.name], operator @ known, atol=1e-6)
 
 
 @given(seeds, st.integers(0, 8))
-def test_a_node_never_sees_its_own_label_even_as_rounding_error(seed, node):
+def test_a_node_never_sees_its_own_label(seed, node):
     labels = pd.Series(np.arange(9) % 3)
     changed = labels.copy()
     changed[node] = (labels[node] + 1) % 3
     before, after = label_channels(seed, labels), label_channels(seed, changed)
     for name in before:
-        np.testing.assert_allclose(before[name][node], after[name][node], rtol=1e-6, atol=0)
+        np.testing.assert_array_equal(before[name][node], after[name][node])
 
 
 def test_channels_past_the_memory_limit_are_refused():

@@ -52,10 +52,12 @@ def test_a_fitted_encoder_follows_ids_and_serves_new_nodes():
 
 def test_common_words_stay_in_the_bag_and_measurements_out_of_it():
     rng = np.random.default_rng(0)
-    words = (rng.random((100, 40)) < 0.1) * 1.0
+    words = (rng.random((100, 300)) < 0.1) * 1.0
     common, year, signed = rng.random(100) < 0.9, rng.integers(1990, 2020, 100), -words[:, 0]
-    encoder = AttributeEncoder.fit(sparse.csr_array(np.c_[words, common, year, signed]))
-    assert encoder.is_count.tolist() == [True] * 41 + [False] * 2
+    encoder = AttributeEncoder.fit(
+        sparse.csr_array(np.c_[words, common, year, signed, rng.random(100)])
+    )
+    assert encoder.is_count.tolist() == [True] * 301 + [False] * 3
 
 
 def test_blanks_categories_lists_and_outliers():

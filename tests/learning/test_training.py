@@ -59,7 +59,8 @@ def test_the_mlp_head_has_as_many_parameters_as_hope(views, dim, classes):
 @given(st.integers(0, 1000), st.integers(1, 30), st.booleans())
 def test_f1_agrees_with_scikit_learn(seed, nodes, multilabel):
     truth, guess = (
-        decide(each, multilabel) for each in np.random.default_rng(seed).random((2, nodes, 5))
+        decide(each, "at least one" if multilabel else "one")
+        for each in np.random.default_rng(seed).random((2, nodes, 5))
     )
     present = np.flatnonzero((truth | guess).any(0))
     pair = (truth, guess) if multilabel else (truth.argmax(1), guess.argmax(1))
@@ -68,6 +69,7 @@ def test_f1_agrees_with_scikit_learn(seed, nodes, multilabel):
         assert f1_scores(truth, guess)[f"{average}_f1"] == pytest.approx(expected)
 
 
-def test_a_multi_label_decision_takes_all_above_a_half_and_at_least_one():
+def test_a_multi_label_decision_takes_all_above_a_half():
     probabilities = np.array([[0.6, 0.9, 0.1], [0.1, 0.2, 0.3]])
-    assert decide(probabilities, multilabel=True).tolist() == [[1, 1, 0], [0, 0, 1]]
+    assert decide(probabilities, "at least one").tolist() == [[1, 1, 0], [0, 0, 1]]
+    assert decide(probabilities, "any").tolist() == [[1, 1, 0], [0, 0, 0]]

@@ -189,3 +189,12 @@ def test_params_add_to_those_of_a_config_file(project):
     project.run("--config", "run.yml", "--params", "split.seed=5", "--pipelines", "ingestion")
     params = project.last_run().data.params
     assert (params["split.seed"], params["split.test"]) == ("5", "0.3")
+
+
+@pytest.mark.parametrize("obstacle", ["choe.shots=500", "metapaths.target=paper-author"])
+def test_a_graph_that_does_not_suit_choe_still_gets_hope(project, caplog, obstacle):
+    output = project.run("--params", obstacle)
+    assert "Skipping CHoE. CHoE needs" in caplog.text
+    assert "choe.pretrain_experts" not in nodes_run(output)
+    assert "HOPE on sehgnn" in project.versions("report.html")[0].read_text()
+    assert "CHoE needs" in project.run("--pipelines", "choe", "--params", obstacle, fails=True)

@@ -146,3 +146,21 @@ def test_a_damaged_artifact_is_named(project):
     project.run(*HOPE)
     os.truncate(path := project.versions("classifier.safetensors")[0], 1000)
     assert f"{path} is damaged" in project.run(*EVALUATE, fails=True)
+
+
+def test_a_version_that_is_asked_for_is_not_made_again(project):
+    project.run(*HOPE)
+    old = project.versions("classifier.safetensors")[0].parent.name
+    pinned = *HOPE, "--load-versions", f"hope.classifier:{old}"
+    assert all("train" not in name for name in nodes_run(project.run(*pinned)))
+    assert "made with hope.epochs=15" in project.run(
+        *pinned, "--params", "hope.epochs=3", fails=True
+    )
+
+
+def test_a_report_on_models_with_different_seeds_states_both(project):
+    project.run()
+    project.run(*HOPE, "--params", "seed=2")
+    project.run("--pipelines", "evaluation")
+    assert "seed 2 for hope, 1 for choe" in project.versions("report.html")[-1].read_text()
+    assert project.last_run().data.params["seed"] == "1 for choe, 2 for hope"

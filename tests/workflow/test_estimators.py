@@ -133,6 +133,8 @@ def test_a_pool_crosses_schemas_and_stays_frozen(tmp_path):
         (lambda: hx.NodeClassifier().fit(GRAPH, "paper", TRAIN[TRAIN == "maths"]), "two classes"),
         (lambda: hx.ExpertPool(max_nodes=100).fit(GRAPH, "paper"), "max_nodes=100"),
         (lambda: hx.ExpertPool(hidden_dim=10, heads=4), "no multiple of heads"),
+        (lambda: hx.NodeClassifier(epochs=True), "True is not a valid value"),
+        (lambda: hx.NodeClassifier().fit(GRAPH, "paper", TRAIN, TEST.str.upper()), "training only"),
         (lambda: hx.load_model("nowhere"), "There is no file"),
     ],
 )
@@ -155,3 +157,30 @@ assert not {{"kedro", "mlflow", "dgl"}} & sys.modules.keys()
         np.testing.assert_allclose(
             theirs.predict_proba(GRAPH), ours.predict_proba(GRAPH), atol=1e-6
         )
+
+
+def test_the_neighbours_of_a_hub_cannot_read_their_own_labels():
+    rng = np.random.default_rng(0)
+    noise = pd.Series(rng.integers(3, size=600))
+    graph = hx.Graph.from_frames(
+        nodes={"item": pd.DataFrame(rng.normal(size=(600, 3)))},
+        edges={("item", "in", "shop"): pd.DataFrame({"item": noise.index, "shop": 0})},
+    )
+    model = hx.NodeClassifier(validation=0, **SMALL).fit(graph, "item", noise)
+    assert (model.predict(graph) == noise).mean() < 0.55
+
+
+def test_a_node_can_have_no_class_if_some_training_node_has_none():
+    labels = LABELS.map(lambda field: [] if field == "maths" else [field])
+    model = hx.NodeClassifier(**SMALL).fit(GRAPH, "paper", labels[:100])
+    assert (model.predict(GRAPH, TEST.index) == labels[100:]).mean() > 0.8
+
+
+def test_ids_that_have_turned_into_text_are_refused():
+    def graph(kind):
+        pairs = pd.DataFrame({"a": np.arange(30), "b": np.arange(30) % 3}).astype(kind)
+        return hx.Graph.from_frames(edges={("a", "to", "b"): pairs})
+
+    model = hx.NodeClassifier(epochs=1).fit(graph(int), "a", pd.Series(np.arange(30) % 3))
+    with pytest.raises(hx.InputError, match="Numbers and text never match"):
+        model.predict(graph(str))

@@ -15,7 +15,9 @@ LABELS = pd.Series(["a", "a", "b", "a", "b", "b", "unseen"])
 
 
 def test_scores_baseline_and_confusion_on_a_worked_example():
-    scores = score_classifier("model", PROBABILITIES, Split(LABELS[:3], LABELS[:0], LABELS[3:]))
+    scores = score_classifier(
+        "model", PROBABILITIES, "one", Split(LABELS[:3], LABELS[:0], LABELS[3:])
+    )
     assert scores.metrics == pytest.approx(
         {
             "macro_f1": (2 / 3 + 1 / 2 + 0) / 3,
@@ -30,7 +32,7 @@ def test_scores_baseline_and_confusion_on_a_worked_example():
 
 def test_a_multi_label_confidence_is_that_of_the_least_certain_decision():
     probabilities = pd.DataFrame({"a": [0.9, 0.2], "b": [0.7, 0.4]}, ["x", "y"])
-    table = prediction_table(probabilities, True, {"test": pd.Index(["y"])})
+    table = prediction_table(probabilities, "at least one", {"test": pd.Index(["y"])})
     assert table.to_dict("list") == {
         "id": ["x", "y"],
         "prediction": [["a", "b"], ["b"]],

@@ -7,10 +7,9 @@ import pandas as pd
 
 from hetero_experts.config import ChannelSettings, NamedPaths
 from hetero_experts.data.graph import Graph
-from hetero_experts.data.metapaths import MetaPath, Walk, parse, walks_by_length
+from hetero_experts.data.metapaths import MetaPath, parse, walks_by_length
 from hetero_experts.data.reach import Reach
 from hetero_experts.errors import InputError
-from hetero_experts.progress import notify
 from hetero_experts.storage import storable
 
 
@@ -24,14 +23,12 @@ class ChannelPlan:
         label_paths: All of them return to the target type.
         sizes: Each path's estimated number of connected pairs.
         max_gigabytes: The most memory that either kind of channel may take.
-        notes: Why any path was left out.
     """
 
     feature_paths: tuple[MetaPath, ...]
     label_paths: tuple[MetaPath, ...]
     sizes: pd.DataFrame
     max_gigabytes: float
-    notes: tuple[str, ...]
 
     @property
     def node_type(self) -> str:
@@ -54,17 +51,6 @@ def plan_channels(
         levels = walks_by_length(graph, node_type, settings.label_hops)
         labels = _shortest(([path for path in level if path.returns] for level in levels), settings)
 
-    notes = []
-    for path in [path for path in labels if len(path.steps) > 2]:
-        pairs = sum(map(reach.estimate_pairs, halves(path)))
-        if pairs > settings.max_pairs:
-            labels.remove(path)
-            notes.append(
-                f"HOPE leaves out the label channel {path.name}: removing a node's own label "
-                f"takes about {pairs:,} pairs, above channels.max_pairs={settings.max_pairs}."
-            )
-            notify(notes[-1])
-
     features.insert(0, MetaPath.of(graph, node_type, ()))
     sizes = pd.DataFrame(
         [
@@ -73,13 +59,7 @@ def plan_channels(
         ],
         columns=["meta-path", "estimated pairs", "features", "labels"],
     )
-    return ChannelPlan(tuple(features), tuple(labels), sizes, settings.max_gigabytes, tuple(notes))
-
-
-def halves(path: MetaPath) -> tuple[Walk, Walk]:
-    """The walks from either end of a returning path to its middle."""
-    middle = (len(path.steps) + 1) // 2
-    return path.steps[:middle], tuple(step.back for step in reversed(path.steps[middle:]))
+    return ChannelPlan(tuple(features), tuple(labels), sizes, settings.max_gigabytes)
 
 
 def check_size(plan: ChannelPlan, num_nodes: int, widths: Iterable[int], remedy: str) -> None:

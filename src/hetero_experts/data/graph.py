@@ -7,9 +7,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 from scipy import sparse
 
 from hetero_experts.errors import InputError, lookup, preview
+from hetero_experts.progress import notify
 from hetero_experts.storage import fingerprint, storable
 
 
@@ -69,7 +71,8 @@ class Graph:
         """
         from hetero_experts.data.frames import build_graph  # it imports this module
 
-        return build_graph(nodes or {}, edges or {}, unlisted, metapaths)
+        paths = [metapaths] if isinstance(metapaths, str) else metapaths
+        return build_graph(nodes or {}, edges or {}, unlisted, paths)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -83,6 +86,10 @@ class Graph:
     def rows(self, node_type: str, ids: Iterable[object]) -> np.ndarray:
         """Return the row of each id, and refuse ids that the graph lacks."""
         known = self.ids_of(node_type)
+        if isinstance(ids, pd.DataFrame):
+            raise InputError("Give ids as a list, an array or an index, not as a DataFrame.")
+        if not isinstance(ids, pd.Index | pd.Series | np.ndarray) and hasattr(ids, "tolist"):
+            ids = ids.tolist()  # a tensor
         wanted = pd.Index(ids if pd.api.types.is_list_like(ids) else [ids], tupleize_cols=False)
         rows = known.get_indexer(wanted)
         if (rows < 0).any():
@@ -92,6 +99,19 @@ class Graph:
                 f"Its ids look like {', '.join(map(repr, known[:2]))}."
             )
         return rows
+
+    def recognise(self, node_type: str, known: pd.Index) -> np.ndarray:
+        """Return each node's position among the ids that a fitted model knows, or -1."""
+        ids = self.ids_of(node_type)
+        if len(ids) and len(known) and is_numeric_dtype(ids) != is_numeric_dtype(known):
+            raise InputError(
+                f"The model knows {node_type!r} ids like {known[:1].item()!r}, and this graph has "
+                f"{ids[:1].item()!r}. Numbers and text never match: convert them."
+            )
+        positions = known.get_indexer(ids)
+        if len(known) and not (positions >= 0).any():
+            notify(f"This graph has none of the {node_type!r} ids that the model learned from.")
+        return positions
 
     def summary(self) -> pd.DataFrame:
         """Count the nodes and attributes of each type and the edges of each relation."""

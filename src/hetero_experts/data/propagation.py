@@ -7,11 +7,10 @@ import torch
 from scipy import sparse
 from torch.nn import functional as F
 
-from hetero_experts.data.channels import ChannelPlan, check_size, halves
+from hetero_experts.data.channels import ChannelPlan, check_size
 from hetero_experts.data.graph import Graph
 from hetero_experts.data.metapaths import MetaPath, Step, Walk
-from hetero_experts.data.reach import follow, row_blocks
-from hetero_experts.data.targets import Targets
+from hetero_experts.data.targets import NUM_FOLDS, Targets
 from hetero_experts.progress import progress
 
 Operators = dict[Step, sparse.csr_array]
@@ -19,8 +18,6 @@ Operators = dict[Step, sparse.csr_array]
 
 Channels = dict[str, np.ndarray]
 """For each meta-path's name, a float32 ``[target nodes, width]`` array."""
-
-_ROUNDING = 1e-10
 
 
 def build_operators(graph: Graph, plan: ChannelPlan) -> Operators:
@@ -36,28 +33,35 @@ def propagate_features(
     widths = [features[path.end].shape[1] for path in plan.feature_paths]
     remedy = "channels.hops or embeddings.embedding_dim"
     check_size(plan, len(features[plan.node_type]), widths, remedy)
-    channels = dict(_propagate(plan.feature_paths, operators, features, "Propagating features"))
+    channels = {}
+    with progress("Propagating features", len(widths)) as advance:
+        for path, channel in _propagate(plan.feature_paths, operators, features):
+            channels[path] = channel
+            advance(path.name)
     return {path.name: channels[path] for path in plan.feature_paths}
 
 
 def propagate_labels(plan: ChannelPlan, operators: Operators, targets: Targets) -> Channels:
-    """Compute ``Â_Φ Y - diag(Â_Φ) Y`` for each label path.
+    """Compute ``Â_Φ Y`` for each label path. A training node gets only the other folds' labels.
 
-    The second term removes the walks that return a training node its own label, which a network
-    would learn to copy and which no other node has.
+    SeHGNN subtracts just the node's own term. Among the neighbours of a hub, that gap is then the
+    one thing that tells training nodes apart, and a network learns to read the label from it.
     """
     widths = [len(targets.classes)] * len(plan.label_paths)
     check_size(plan, targets.num_nodes, widths, "channels.label_hops")
-    known = np.zeros((targets.num_nodes, len(targets.classes)))
-    known[targets.rows] = targets.indicators
-    exact = {step: operator.astype(np.float64) for step, operator in operators.items()}
-    labels = {plan.node_type: known}
-    channels = {}
-    for path, mixed in _propagate(plan.label_paths, exact, labels, "Propagating labels"):
-        others = mixed.copy()
-        others[targets.rows] -= _diagonal(path, exact, targets.rows)[:, None] * targets.indicators
-        others[others <= _ROUNDING * mixed] = 0  # or the residue would still mark the label
-        channels[path] = others.astype(np.float32)
+
+    def spread(given: np.ndarray, weight: float) -> Iterator[tuple[MetaPath, np.ndarray]]:
+        known = np.zeros((targets.num_nodes, len(targets.classes)), dtype=np.float32)
+        known[targets.rows[given]] = weight * targets.indicators[given]
+        return _propagate(plan.label_paths, operators, {plan.node_type: known})
+
+    channels = dict(spread(np.ones(len(targets.rows), dtype=bool), 1))
+    with progress("Propagating labels", NUM_FOLDS) as advance:
+        for fold in range(NUM_FOLDS):
+            rows = targets.rows[targets.folds == fold]
+            for path, others in spread(targets.folds != fold, NUM_FOLDS / (NUM_FOLDS - 1)):
+                channels[path][rows] = others[rows]
+            advance("")
     return {path.name: channels[path] for path in plan.label_paths}
 
 
@@ -67,21 +71,19 @@ def _row_means(weights: sparse.csr_array) -> sparse.csr_array:
 
 
 def _propagate(
-    paths: Sequence[MetaPath], operators: Operators, values: Mapping[str, np.ndarray], title: str
+    paths: Sequence[MetaPath], operators: Operators, values: Mapping[str, np.ndarray]
 ) -> Iterator[tuple[MetaPath, np.ndarray]]:
     """Apply each path's factors from the right, reusing the endings that paths share."""
     done: dict[Walk, np.ndarray] = {}
-    with progress(title, len(paths)) as advance:
-        for path in sorted(paths, key=lambda path: path.steps[::-1]):
-            endings = [path.steps[index:] for index in reversed(range(len(path.steps)))]
-            done = {ending: done[ending] for ending in endings if ending in done}
-            result = values[path.end]
-            for ending in endings:
-                if ending not in done:
-                    done[ending] = _multiply(operators[ending[0]], result)
-                result = done[ending]
-            yield path, result
-            advance(path.name)
+    for path in sorted(paths, key=lambda path: path.steps[::-1]):
+        endings = [path.steps[index:] for index in reversed(range(len(path.steps)))]
+        done = {ending: done[ending] for ending in endings if ending in done}
+        result = values[path.end]
+        for ending in endings:
+            if ending not in done:
+                done[ending] = _multiply(operators[ending[0]], result)
+            result = done[ending]
+        yield path, result
 
 
 def _multiply(operator: sparse.csr_array, dense: np.ndarray) -> np.ndarray:
@@ -94,19 +96,3 @@ def _multiply(operator: sparse.csr_array, dense: np.ndarray) -> np.ndarray:
         per_sample_weights=torch.from_numpy(operator.data),
         include_last_offset=True,
     ).numpy()
-
-
-def _diagonal(path: MetaPath, operators: Operators, rows: np.ndarray) -> np.ndarray:
-    """``diag(Â_Φ)`` at ``rows``, from the path's two halves and without their product."""
-    outward, inward = halves(path)
-    left = [operators[step] for step in outward]
-    if not inward:
-        return left[0].diagonal()[rows]
-    right = [operators[step.back].T.tocsr() for step in inward]
-    return np.concatenate(
-        [
-            follow(left, block).multiply(follow(right, block)).sum(axis=1)
-            for larger in row_blocks(rows, left)
-            for block in row_blocks(larger, right)
-        ]
-    )

@@ -8,7 +8,7 @@ import pandas as pd
 from hetero_experts.data.graph import Graph
 from hetero_experts.data.targets import encode_labels, encode_training
 from hetero_experts.data.tasks import NodeTask, TaskKind, draw_lots
-from hetero_experts.errors import InputError, preview
+from hetero_experts.errors import UnsuitedError, preview
 from hetero_experts.progress import notify
 from hetero_experts.storage import storable
 
@@ -45,7 +45,7 @@ def given_shots(graph: Graph, node_type: str, labels: pd.Series) -> Shots:
     """One trial that learns from all of ``labels``."""
     targets, _ = encode_training(graph, node_type, labels, labels.iloc[:0])
     if targets.multilabel:
-        raise InputError(few_shot_obstacle("multi-label"))
+        raise UnsuitedError(few_shot_obstacle("multi-label"))
     return Shots(targets.classes, targets.rows[None], targets.indicators.argmax(1)[None])
 
 
@@ -55,13 +55,13 @@ def draw_shots(graph: Graph, task: NodeTask, shots: int, trials: int, seed: int)
     A trial's draw depends neither on row order nor on the number of trials.
     """
     if obstacle := few_shot_obstacle(task.kind):
-        raise InputError(obstacle)
+        raise UnsuitedError(obstacle)
     ids = graph.ids_of(task.node_type)
     targets = encode_labels(graph, task.node_type, task.labels)
     sizes = pd.Series(targets.indicators.sum(0), targets.classes)
     large, small = sizes.index[sizes > shots], sizes[sizes <= shots]
     if len(large) < 2:
-        raise InputError(
+        raise UnsuitedError(
             f"CHoE needs two classes with more than choe.shots={shots} labelled nodes, and the "
             f"largest have {preview(sizes.nlargest(2))}. Lower choe.shots."
         )

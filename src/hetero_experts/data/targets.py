@@ -7,9 +7,13 @@ import numpy as np
 import pandas as pd
 
 from hetero_experts.data.graph import Graph
-from hetero_experts.data.tasks import is_multilabel
+from hetero_experts.data.tasks import draw_lots, is_multilabel
 from hetero_experts.errors import InputError, preview
+from hetero_experts.progress import notify
 from hetero_experts.storage import storable
+
+NUM_FOLDS = 10
+_FOLD_SEED = 2**32  # no split has this seed
 
 
 class LabelSpace(Protocol):
@@ -31,6 +35,7 @@ class Targets:
         classes: The user's classes, sorted.
         rows: The labelled nodes' rows.
         indicators: Whether each has each class, as boolean ``[rows, classes]``.
+        folds: Each one's fold, which depends on nothing but its id.
         multilabel: Whether a node can have several classes.
         num_nodes: How many nodes the type has in all.
     """
@@ -38,8 +43,14 @@ class Targets:
     classes: pd.Index
     rows: np.ndarray
     indicators: np.ndarray
+    folds: np.ndarray
     multilabel: bool
     num_nodes: int
+
+    @property
+    def allows_none(self) -> bool:
+        """Whether some node is known to have no class at all."""
+        return not self.indicators.any(axis=1).all()
 
     def summary(self) -> pd.DataFrame:
         return pd.DataFrame({"class": self.classes, "nodes": self.indicators.sum(0)})
@@ -89,7 +100,9 @@ def encode_labels(
     # A single label outside the classes says nothing that a classifier over them could learn.
     usable = np.flatnonzero(indicators.any(axis=1) | multilabel)
     order = usable[np.argsort(rows[usable])]
-    return Targets(classes, rows[order], indicators[order], multilabel, len(graph.ids[node_type]))
+    ids, rows = graph.ids[node_type], rows[order]
+    folds = (draw_lots(ids[rows], _FOLD_SEED) % NUM_FOLDS).astype(np.int64)
+    return Targets(classes, rows, indicators[order], folds, multilabel, len(ids))
 
 
 def encode_training(
@@ -102,4 +115,9 @@ def encode_training(
     if len(training.classes) < (1 if training.multilabel else 2):
         found = preview(map(repr, training.classes)) or "none"
         raise InputError(f"The training labels need two classes or more, and have only {found}.")
+    if len(unknown := classes_of(validation).difference(training.classes)):
+        names, known = preview(map(repr, unknown)), preview(map(repr, training.classes))
+        if len(unknown) == len(classes_of(validation)):
+            raise InputError(f"Validation has the classes {names}, and training only {known}.")
+        notify(f"No training label has the class {names}, so validation ignores it.")
     return training, encode_labels(graph, node_type, validation, like=training)

@@ -10,7 +10,7 @@ from hetero_experts.config import NamedPaths, ViewSettings
 from hetero_experts.data.graph import Graph
 from hetero_experts.data.metapaths import MetaPath, parse, symmetric_paths
 from hetero_experts.data.reach import Reach, follow, row_blocks
-from hetero_experts.errors import InputError
+from hetero_experts.errors import UnsuitedError
 from hetero_experts.progress import notify
 from hetero_experts.storage import storable
 
@@ -42,7 +42,7 @@ def plan_views(graph: Graph, node_type: str, named: NamedPaths, settings: ViewSe
     candidates = list(dict.fromkeys(candidates)) or symmetric_paths(graph, node_type)
     edges = {path: reach.estimate_pairs(path.steps) for path in candidates if path.returns}
     if not edges:
-        raise InputError(f"CHoE needs a meta-path from {node_type!r} back to it, and has none.")
+        raise UnsuitedError(f"CHoE needs a meta-path from {node_type!r} back to it, and has none.")
 
     density = {path: count / reach.num_nodes**2 for path, count in edges.items()}
     too_large = {
@@ -51,7 +51,7 @@ def plan_views(graph: Graph, node_type: str, named: NamedPaths, settings: ViewSe
         if count > settings.max_edges
     }
     if too_large and (named or len(too_large) == len(edges)):
-        raise InputError("The meta-path " + next(iter(too_large.values())))
+        raise UnsuitedError("CHoE needs smaller meta-paths: " + next(iter(too_large.values())))
     too_dense = {
         path: f"{path.name} links about {share:.0%} of all pairs, so it tells few nodes apart."
         for path, share in density.items()
@@ -60,6 +60,9 @@ def plan_views(graph: Graph, node_type: str, named: NamedPaths, settings: ViewSe
     left_out = too_dense | too_large
     if len(left_out) == len(edges):  # a nearly complete view is better than none
         left_out = too_large
+    left_out |= {
+        p: f"{p.name} does not return to {node_type}." for p in candidates if not p.returns
+    }
 
     notes = tuple(f"CHoE leaves out a meta-path: {reason}" for reason in left_out.values())
     for note in notes:

@@ -14,7 +14,7 @@ from hetero_experts.storage import storable
 Attributes: TypeAlias = pd.DataFrame | sparse.csr_array
 
 # This many mostly zero, never negative columns are a bag of words rather than measurements.
-_SMALLEST_BAG = 32
+_SMALLEST_BAG = 256
 
 
 @storable("attribute_encoder")
@@ -119,9 +119,9 @@ def _bag_columns(numbers: sparse.csr_array) -> np.ndarray:
     words = non_negative & (count() < numbers.shape[0] / 2)
     if words.sum() < _SMALLEST_BAG:
         return np.zeros_like(words)
-    # A column that is often filled, but only with values that words have too, is a common word.
+    # A common word is still absent somewhere, and has only values that other words have too.
     largest = numbers.data[words[numbers.indices]].max(initial=0)
-    return non_negative & (count(numbers.data > largest) == 0)
+    return non_negative & (count() < numbers.shape[0]) & (count(numbers.data > largest) == 0)
 
 
 def _repeated_values(column: pd.Series) -> pd.Index:

@@ -128,7 +128,7 @@ def _incidence(graph: Graph, node_type: str, neighbours: dict[Step, pd.Index]) -
     blocks = [sparse.csr_array((len(graph.ids_of(node_type)), 0), dtype=np.float32)]
     for step, known in neighbours.items():
         links = step.matrix(graph).tocoo()
-        columns = known.get_indexer(graph.ids[step.end])[links.col]
+        columns = graph.recognise(step.end, known)[links.col]
         kept = columns >= 0
         cells = links.data[kept], (links.row[kept], columns[kept])
         blocks.append(sparse.csr_array(cells, shape=(links.shape[0], len(known))))

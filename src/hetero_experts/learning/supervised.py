@@ -16,7 +16,7 @@ from hetero_experts.config import HopeSettings
 from hetero_experts.data.propagation import Channels
 from hetero_experts.data.targets import Targets
 from hetero_experts.learning.loop import Weights, load_weights, seeded, train, weights_of
-from hetero_experts.learning.metrics import decide, f1_scores
+from hetero_experts.learning.metrics import Rule, decide, f1_scores
 from hetero_experts.learning.networks import Network, count_parameters
 from hetero_experts.storage import storable
 
@@ -67,7 +67,7 @@ class Classifier:
         settings: What it was built and trained with.
         widths: The width of each view's channel.
         classes: What its outputs stand for.
-        multilabel: Whether a node can have several classes.
+        rule: How many classes a node has.
         weights: Its parameters and buffers.
         history: Each epoch's losses and validation scores.
     """
@@ -75,7 +75,7 @@ class Classifier:
     settings: HopeSettings
     widths: dict[str, int]
     classes: pd.Index
-    multilabel: bool
+    rule: Rule
     weights: Weights
     history: pd.DataFrame
 
@@ -85,6 +85,10 @@ class Classifier:
             network = Network(list(self.widths.values()), len(self.classes), self.settings)
         load_weights(network, self.weights)
         return network.eval().requires_grad_(False)
+
+    @property
+    def multilabel(self) -> bool:
+        return self.rule != "one"
 
     @property
     def num_parameters(self) -> int:
@@ -132,6 +136,7 @@ def train_classifier(
 
     Without validation labels, the training loss selects the epoch.
     """
+    rule: Rule = "any" if training.allows_none else "at least one" if training.multilabel else "one"
     with seeded(seed):
         network = Network(list(inputs.widths.values()), len(training.classes), settings)
         reference = inputs.take(
@@ -161,7 +166,7 @@ def train_classifier(
             if averaged.head.routes:
                 averaged.head.freeze_routing(averaged.views(reference))
             return {"training_loss": total / len(training.rows)} | _validate(
-                averaged, inputs, validation
+                averaged, inputs, validation, rule
             )
 
         history = train(
@@ -173,9 +178,7 @@ def train_classifier(
             title=f"Training {settings.backbone} with the {settings.head} head",
         )
     weights = weights_of(averaged)
-    return Classifier(
-        settings, inputs.widths, training.classes, training.multilabel, weights, history
-    )
+    return Classifier(settings, inputs.widths, training.classes, rule, weights, history)
 
 
 def log_odds(logits: Tensor, chosen: Tensor, multilabel: bool) -> Tensor:
@@ -207,11 +210,11 @@ def _probabilities(logits: Tensor, multilabel: bool) -> np.ndarray:
     return (logits.sigmoid() if multilabel else logits.softmax(1)).numpy()
 
 
-def _validate(network: Network, inputs: Inputs, targets: Targets) -> dict[str, float]:
+def _validate(network: Network, inputs: Inputs, targets: Targets, rule: Rule) -> dict[str, float]:
     if not len(targets.rows):
         return {}
     logits = _logits(network, inputs, targets.rows)
-    decisions = decide(_probabilities(logits, targets.multilabel), targets.multilabel)
+    decisions = decide(_probabilities(logits, targets.multilabel), rule)
     scores = {"loss": _loss(logits, targets.indicators, targets.multilabel).item()}
     scores |= f1_scores(targets.indicators, decisions)
     return {f"validation_{name}": value for name, value in scores.items()}

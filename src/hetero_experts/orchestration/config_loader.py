@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from kedro.config import OmegaConfigLoader
+from kedro.config import MissingConfigException, OmegaConfigLoader
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
@@ -74,5 +74,9 @@ class SettingsLoader(OmegaConfigLoader):
     def _read(self, key: str) -> dict[str, Any]:
         try:
             return super().__getitem__(key)
+        except MissingConfigException as error:
+            if key in ("catalog", "parameters"):  # Kedro expects to miss the others
+                raise InputError(str(error)) from error
+            raise
         except (YAMLError, OmegaConfBaseException) as error:
             raise InputError(f"The {key} configuration cannot be read: {error}") from error

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from kedro.framework.project import pipelines
 from kedro.io import CatalogProtocol
 from kedro.pipeline import Node, Pipeline
 
@@ -34,9 +35,13 @@ def pin_stored(catalog: CatalogProtocol, asked: Mapping[str, str], own: str) -> 
         if version not in lookup(stored, name, "versioned dataset"):
             raise unknown_name(f"version of {name}", version, stored[name] or ["none is stored"])
         datasets[name].pin(version)
-        for ancestor, origin in datasets[name].provenance().ancestors.items():
-            if ancestor not in asked and origin.version in stored.get(ancestor, ()):
-                datasets[ancestor].pin(origin.version)
+        ancestors = datasets[name].provenance().ancestors
+        implied = {name: version} | {each: origin.version for each, origin in ancestors.items()}
+        for node in pipelines["__default__"].nodes:  # a node's outputs belong together
+            for known in implied.keys() & node.outputs:
+                for output in set(node.outputs) - asked.keys():
+                    if implied[known] in stored.get(output, ()):
+                        datasets[output].pin(implied[known])
 
 
 def pin_own(catalog: CatalogProtocol, names: Iterable[str], own: str) -> None:

@@ -43,10 +43,12 @@ class Provenance:
     ) -> "Provenance":
         """The record, still without fingerprint and version, of what a node makes."""
         ancestors: dict[str, Origin] = {}
-        settings: dict[str, Any] = {}
+        values: dict[str, dict[str, Any]] = {}
         for name, record in inputs.items():
             ancestors |= record.ancestors | {name: record.origin}
-            settings |= record.settings
+            for key, value in record.settings.items():
+                values.setdefault(key, {})[name.partition(".")[0]] = value
+        settings = {key: _one_value(by_namespace) for key, by_namespace in values.items()}
         if not read and settings:
             preset = max(inputs.values(), key=lambda record: len(record.settings)).preset or preset
         fingerprints = {name: record.fingerprint for name, record in inputs.items()}
@@ -60,6 +62,14 @@ class Provenance:
     @property
     def origin(self) -> Origin:
         return Origin(self.fingerprint, self.version)
+
+
+def _one_value(by_namespace: Mapping[str, Any]) -> Any:
+    """The two methods' stored models may have been trained with different seeds."""
+    first, *others = by_namespace.values()
+    if all(value == first for value in others):
+        return first
+    return ", ".join(f"{value} for {name}" for name, value in by_namespace.items())
 
 
 def provenance_of(catalog: CatalogProtocol, name: str) -> Provenance | None:

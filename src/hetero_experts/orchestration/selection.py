@@ -40,8 +40,7 @@ def without_inapplicable(catalog: CatalogProtocol, selected: Pipeline) -> Pipeli
     """Skip CHoE on a task that it cannot take on, or refuse if nothing else was asked for."""
     from hetero_experts.data.shots import few_shot_obstacle
 
-    for_hope = selected.only_nodes_with_tags("hope")
-    only_choe = selected - for_hope
+    only_choe = selected - selected.only_nodes_with_tags("hope")
     if not any(name.startswith("target.") for name in only_choe.datasets()):
         return selected
     if "target.files" in selected.inputs():
@@ -52,9 +51,14 @@ def without_inapplicable(catalog: CatalogProtocol, selected: Pipeline) -> Pipeli
         return selected
     if kind == "unlabelled":
         raise InputError("The dataset has no labels. It can only serve as a `source`.")
-    if not (reason := few_shot_obstacle(kind)):
-        return selected
+    reason = few_shot_obstacle(kind)
+    return without_choe(selected, reason) if reason else selected
+
+
+def without_choe(selected: Pipeline, reason: str) -> Pipeline:
+    """Keep only what HOPE needs and say why, or refuse if HOPE was not asked for."""
+    for_hope = selected.only_nodes_with_tags("hope")
     if all("choe" in node.tags for node in for_hope.nodes):
-        raise InputError(f"{reason} Use --pipelines hope.")
+        raise InputError(f"{reason} --pipelines hope has no such need.")
     notify(f"Skipping CHoE. {reason}")
     return for_hope

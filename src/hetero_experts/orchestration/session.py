@@ -15,10 +15,10 @@ from kedro.pipeline import Pipeline
 from kedro.runner import AbstractRunner
 
 from hetero_experts.config import flatten
-from hetero_experts.errors import InputError
+from hetero_experts.errors import InputError, UnsuitedError
 from hetero_experts.orchestration import planning, staleness
 from hetero_experts.orchestration.provenance import Provenance, settings_read
-from hetero_experts.orchestration.selection import select_nodes, without_inapplicable
+from hetero_experts.orchestration.selection import select_nodes, without_choe, without_inapplicable
 from hetero_experts.progress import console
 
 
@@ -62,6 +62,14 @@ class Session(KedroSession):
                 filters = {"node_names": [node.name for node in selected.nodes]}
             try:
                 result = self._run_pinned(catalog, pipeline_names, runner=runner, **filters)
+            except UnsuitedError as reason:
+                selected = without_choe(selected, str(reason))
+                rest = [n.name for n in selected.nodes if not all(map(catalog.exists, n.outputs))]
+                result = (
+                    self._run_pinned(catalog, pipeline_names, runner=runner, node_names=rest)
+                    if rest
+                    else {}
+                )
             finally:
                 outcome.log_datasets(run, catalog, selected)
         outcome.print_scores(catalog, selected)
@@ -99,6 +107,8 @@ class Session(KedroSession):
         """Return the nodes to run, and leave the catalog at the versions that they read."""
         planning.pin_stored(catalog, asked, self.session_id)
         selected = without_inapplicable(catalog, requested)
+        if remade := selected.all_outputs() & asked.keys():
+            selected -= selected.to_outputs(*remade)  # what is asked for is not made again
         for name in sorted(selected.inputs()):
             if name.endswith(".files"):
                 catalog.load(name)  # an unknown name should not wait for its turn
@@ -106,7 +116,7 @@ class Session(KedroSession):
         planning.pin_own(catalog, left_out - asked.keys(), self.session_id)
         if only_missing:
             selected = planning.outdated_nodes(catalog, selected)
-        planning.pin_own(catalog, selected.all_outputs() - asked.keys(), self.session_id)
+        planning.pin_own(catalog, selected.all_outputs(), self.session_id)
         return selected
 
 
@@ -129,9 +139,9 @@ def _settings_of_run(
     if "preset" in given:
         given.update(*map(flatten, PRESETS.values()))
     kept = current.keys() - given - read.keys() if pinned or not read else set()
-    stored = staleness.settings_in_force(catalog, records, current, kept)
+    staleness.refuse_other_settings(catalog, records, current, kept)
 
-    preset = Provenance.of_output(records, read, current["preset"]).preset
+    whole = Provenance.of_output(records, read, current["preset"])
     for_choe = any("hope" not in node.tags for node in selected.nodes)
     source = {"source": current["source"]} if for_choe else {}
-    return {"dataset": current["dataset"], **source, "preset": preset} | stored | read
+    return {"dataset": current["dataset"], **source, "preset": whole.preset} | whole.settings

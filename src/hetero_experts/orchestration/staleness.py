@@ -48,13 +48,13 @@ def refuse_stale_mix(catalog: CatalogProtocol, records: Mapping[str, Provenance]
         )
 
 
-def settings_in_force(
+def refuse_other_settings(
     catalog: CatalogProtocol,
     records: Mapping[str, Provenance],
     current: Mapping[str, Any],
     kept: Collection[str],
-) -> dict[str, Any]:
-    """The settings behind the stored inputs. One that this run has otherwise is refused.
+) -> None:
+    """Refuse a stored input that was made with other settings than this run has.
 
     Args:
         catalog: Pinned to the versions that the run reads.
@@ -75,7 +75,6 @@ def settings_in_force(
                 f"this run has {key}={current[key]}. Rerun {_command(stale)} with the new "
                 "settings, or pass the old ones."
             )
-    return {key: value for record in records.values() for key, value in record.settings.items()}
 
 
 def _upstream(

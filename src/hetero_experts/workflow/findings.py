@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import torch
 
-from hetero_experts.data.channels import ChannelPlan
 from hetero_experts.data.shots import Shots
 from hetero_experts.data.views import ViewPlan
 from hetero_experts.learning.pretraining import Pool
@@ -33,7 +32,6 @@ class HopeFindings:
         path_weights: Each meta-path's share of the contributions to predictions.
         experts: With the HOPE head, each expert's ``load`` and ``cutoff``.
         reached: With the HOPE head, the share of nodes that reach any dynamic expert.
-        notes: What was left out.
     """
 
     scores: Scores
@@ -43,7 +41,6 @@ class HopeFindings:
     path_weights: pd.Series
     experts: pd.DataFrame | None
     reached: float | None
-    notes: tuple[str, ...]
 
     def summary(self) -> pd.DataFrame:
         return self.path_weights.rename_axis("meta-path").reset_index(name="weight")
@@ -74,9 +71,7 @@ class ChoeFindings:
         return self.view_weights
 
 
-def inspect_classifier(
-    classifier: Classifier, inputs: Inputs, plan: ChannelPlan, scores: Scores
-) -> HopeFindings:
+def inspect_classifier(classifier: Classifier, inputs: Inputs, scores: Scores) -> HopeFindings:
     """Measure which meta-paths and experts a trained network uses."""
     rows = np.random.default_rng(0).permutation(len(inputs))[:_INSPECTED_NODES]
     influence = classifier.contributions(inputs, rows).abs().mean()
@@ -88,9 +83,7 @@ def inspect_classifier(
         reached = routed.any(1).mean(dtype=torch.float32).item()
     weights = influence / (influence.sum() or 1)
     size = classifier.num_parameters
-    return HopeFindings(
-        scores, classifier.history, size, len(rows), weights, experts, reached, plan.notes
-    )
+    return HopeFindings(scores, classifier.history, size, len(rows), weights, experts, reached)
 
 
 def inspect_prompts(

@@ -10,8 +10,8 @@ import pandas as pd
 from hetero_experts.data.graph import Graph
 from hetero_experts.data.shots import Shots
 from hetero_experts.data.targets import classes_of, encode_labels, indicators_of
-from hetero_experts.data.tasks import NodeTask, Split, is_multilabel
-from hetero_experts.learning.metrics import decide, f1_scores
+from hetero_experts.data.tasks import NodeTask, Split
+from hetero_experts.learning.metrics import Rule, decide, f1_scores
 from hetero_experts.learning.tuning import Prompts
 from hetero_experts.storage import storable
 
@@ -49,19 +49,18 @@ class Scores:
         return self.table
 
 
-def score_classifier(name: str, probabilities: pd.DataFrame, split: Split) -> Scores:
+def score_classifier(name: str, probabilities: pd.DataFrame, rule: Rule, split: Split) -> Scores:
     """Score ids-by-classes probabilities. A class that training lacked counts against them."""
-    multilabel = is_multilabel(split.train)
     classes = classes_of(pd.concat([split.train, split.validation, split.test]))
     decisions = pd.DataFrame(
-        decide(probabilities.to_numpy(), multilabel), probabilities.index, probabilities.columns
+        decide(probabilities.to_numpy(), rule), probabilities.index, probabilities.columns
     ).reindex(columns=classes, fill_value=False)
 
     def compare(labels: pd.Series) -> tuple[np.ndarray, np.ndarray]:
         return indicators_of(labels, classes), decisions.loc[labels.index].to_numpy()
 
     truth, predicted = compare(split.test)
-    majority = decide(indicators_of(split.train, classes).mean(0, keepdims=True), multilabel)
+    majority = decide(indicators_of(split.train, classes).mean(0, keepdims=True), rule)
     rows = [_row(name, "test", [(truth, predicted)])]
     rows.append(_row(MAJORITY, "test", [(truth, np.broadcast_to(majority, truth.shape))]))
     if len(split.validation):
@@ -82,8 +81,8 @@ def score_trials(
     truth, views = targets.indicators, routed[targets.rows]
     validates = np.isin(targets.rows, graph.rows(task.node_type, split.validation.index))
     unseen = [~np.isin(targets.rows, rows) for rows in shots.rows]
-    decisions = [decide(each, multilabel=False) for each in prompts.probabilities_by_trial(views)]
-    majority = np.broadcast_to(decide(truth.mean(0, keepdims=True), False), truth.shape)
+    decisions = [decide(each) for each in prompts.probabilities_by_trial(views)]
+    majority = np.broadcast_to(decide(truth.mean(0, keepdims=True)), truth.shape)
 
     def row(model: str, split: str, predicted: list[np.ndarray], part: np.ndarray | bool) -> dict:
         masks = [mask & part for mask in unseen]

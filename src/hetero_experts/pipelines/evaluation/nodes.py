@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from hetero_experts.data.channels import ChannelPlan
 from hetero_experts.data.graph import Graph
 from hetero_experts.data.propagation import Channels
 from hetero_experts.data.shots import Shots
@@ -28,7 +27,7 @@ def tabulate_predictions(
 ) -> pd.DataFrame:
     """List each node's prediction, confidence and part of the split."""
     parts = {name: labels.index for name, labels in vars(split).items()}
-    return prediction_table(probabilities, classifier.multilabel, parts)
+    return prediction_table(probabilities, classifier.rule, parts)
 
 
 def score_classifier(
@@ -37,18 +36,17 @@ def score_classifier(
     """Score the predictions beside the majority class."""
     head = classifier.settings.head
     name = f"{'HOPE' if head == 'hope' else f'{head} head'} on {classifier.settings.backbone}"
-    return scoring.score_classifier(name, probabilities, split)
+    return scoring.score_classifier(name, probabilities, classifier.rule, split)
 
 
 def inspect_classifier(
     classifier: Classifier,
     features: Channels,
     labels: Channels,
-    plan: ChannelPlan,
     scores: scoring.Scores,
 ) -> findings.HopeFindings:
     """Measure expert load and meta-path weights."""
-    return findings.inspect_classifier(classifier, Inputs(features, labels), plan, scores)
+    return findings.inspect_classifier(classifier, Inputs(features, labels), scores)
 
 
 def tabulate_first_trial(
@@ -62,4 +60,4 @@ def tabulate_first_trial(
         "train": ids[shots.rows[0]],
     }
     probabilities = pd.DataFrame(prompts.probabilities(routed), ids, prompts.classes)
-    return prediction_table(probabilities, False, parts)
+    return prediction_table(probabilities, "one", parts)

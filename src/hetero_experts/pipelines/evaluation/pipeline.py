@@ -38,7 +38,7 @@ def _evaluate_hope() -> Pipeline:
         Node(nodes.score_classifier, predicted, "hope.scores", name="score_classifier"),
         Node(
             nodes.inspect_classifier,
-            [*model, "hope.channel_plan", "hope.scores"],
+            [*model, "hope.scores"],
             "hope.findings",
             name="inspect_classifier",
         ),

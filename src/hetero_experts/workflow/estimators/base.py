@@ -13,6 +13,7 @@ from hetero_experts import storage
 from hetero_experts.config import Settings
 from hetero_experts.data.graph import Graph
 from hetero_experts.errors import InputError, lookup
+from hetero_experts.learning.metrics import Rule
 from hetero_experts.workflow.predictions import predicted_labels
 
 _FILE = "model.safetensors"
@@ -104,13 +105,13 @@ class NodePredictor(Estimator[State], ABC, Generic[State, Prepared]):
         """The classes, in the order of :meth:`predict_proba`'s columns."""
 
     @property
-    def multilabel(self) -> bool:
-        """Whether a node can have several classes."""
-        return False
+    def rule(self) -> Rule:
+        """How many classes a node has."""
+        return "one"
 
     def predict(self, graph: Graph, ids: Iterable[object] | None = None) -> pd.Series:
         """Return each node's class, or its list of classes. ``ids=None`` means all nodes."""
-        return predicted_labels(self.predict_proba(graph, ids), self.multilabel)
+        return predicted_labels(self.predict_proba(graph, ids), self.rule)
 
     def predict_proba(self, graph: Graph, ids: Iterable[object] | None = None) -> pd.DataFrame:
         """Return probabilities, ids by classes."""

@@ -13,6 +13,7 @@ from hetero_experts.data.propagation import build_operators, propagate_features,
 from hetero_experts.data.targets import Targets, clean_labels, encode_labels, encode_training
 from hetero_experts.data.tasks import hold_out
 from hetero_experts.learning.embeddings import NodeEncoder, embed_nodes, fit_embeddings
+from hetero_experts.learning.metrics import Rule
 from hetero_experts.learning.supervised import Classifier, Inputs, train_classifier
 from hetero_experts.storage import storable
 from hetero_experts.workflow.estimators.base import NodePredictor, nest
@@ -91,8 +92,8 @@ class NodeClassifier(NodePredictor[HopeState, Inputs], kind="node_classifier"):
         return self.state.classifier.classes
 
     @property
-    def multilabel(self) -> bool:
-        return self.state.classifier.multilabel
+    def rule(self) -> Rule:
+        return self.state.classifier.rule
 
     @property
     def history(self) -> pd.DataFrame:
@@ -100,8 +101,9 @@ class NodeClassifier(NodePredictor[HopeState, Inputs], kind="node_classifier"):
         return self.state.classifier.history
 
     def _prepare(self, graph: Graph) -> Inputs:
-        state, ids = self.state, graph.ids_of(self.node_type)
-        present = state.labels[state.labels.index.isin(ids)]
+        state = self.state
+        positions = graph.recognise(self.node_type, state.labels.index)
+        present = state.labels.iloc[positions[positions >= 0]]
         training = encode_labels(graph, self.node_type, present, like=state.classifier)
         return _inputs(graph, state.plan, state.encoders, training)
 
