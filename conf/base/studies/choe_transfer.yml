@@ -3,11 +3,13 @@ base: {method: choe, source: acm, choe.shots: 5, choe.trials: 20}
 axes:
   dataset: [acm, dblp, aminer, freebase]
 variants:
-  untrained: {pretraining.epochs: 0}
   default: {}
+  untrained: {pretraining.epochs: 0}
   paper: {preset: paper}
+  one learning rate: {choe.prompt_learning_rate: 1.0e-3}
+  no weight floor: {pretraining.weight_floor: 0}
 seeds: [1, 2, 3, 4, 5]
-baseline: {variant: untrained}
+baseline: {variant: default}
 published:
   - {where: {variant: paper, dataset: acm}, macro_f1: 0.8327, micro_f1: 0.8379}
   - {where: {variant: paper, dataset: dblp}, macro_f1: 0.8847, micro_f1: 0.8947}

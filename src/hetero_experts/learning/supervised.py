@@ -21,7 +21,8 @@ from hetero_experts.learning.networks import Network, count_parameters
 from hetero_experts.storage import storable
 
 _INFERENCE_BATCH = 2048
-_REFERENCE_NODES = 8192
+# The most training nodes that set the channels' scales, and each epoch's routing cut-offs.
+_REFERENCE_NODES, _ROUTING_NODES = 8192, 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,7 +165,7 @@ def train_classifier(
                 _move_towards(averaged, network, 1 - settings.averaging)
                 total += loss.item() * len(batch)
             if averaged.head.routes:
-                averaged.head.freeze_routing(averaged.views(reference))
+                averaged.head.freeze_routing(averaged.views(reference[:_ROUTING_NODES]))
             return {"training_loss": total / len(training.rows)} | _validate(
                 averaged, inputs, validation, rule
             )
