@@ -36,8 +36,10 @@ def settings_table() -> str:
 
 
 def results_tables(study: str) -> str:
-    """A study's summary tables."""
-    return to_markdown(summary_tables(pd.read_csv(DOCS / "results" / f"{study}.csv")))
+    """A study's scores and paired differences and, after ``+costs``, its costs."""
+    name, with_costs, _ = study.partition("+costs")
+    tables = summary_tables(pd.read_csv(DOCS / "results" / f"{name}.csv"))
+    return to_markdown([table for table in tables if with_costs or table.title != "Costs"])
 
 
 def regenerated(page: Path) -> str:

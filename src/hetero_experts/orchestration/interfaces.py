@@ -21,7 +21,7 @@ def serve_viz(project: Path, port: int, params: dict[str, Any]) -> None:
     pypi.get_latest_version = lambda: None
     from kedro_viz.server import run_server
 
-    print(f"Kedro-Viz: http://{HOST}:{port}", flush=True)
+    print(f"Kedro-Viz: http://{HOST}:{port}/?pid=__default__&expandAllPipelines=true", flush=True)
     run_server(host=HOST, port=port, project_path=str(project), extra_params=params)
 
 
@@ -29,10 +29,11 @@ def serve_mlflow(project: Path, port: int) -> None:
     """Serve the store that runs are tracked in."""
     from hetero_experts.workflow.tracking import Tracker
 
-    uri = Tracker(project).uri
+    tracker = Tracker(project)
+    uri, page = tracker.uri, f"experiments/{tracker.experiment}/runs?workflowType=machine_learning"
     if uri.startswith("http"):
         raise InputError("MLFLOW_TRACKING_URI names a server, which has its own interface.")
-    print(f"MLflow: http://{HOST}:{port}", flush=True)
+    print(f"MLflow: http://{HOST}:{port}/#/{page}", flush=True)
     options = ["--backend-store-uri", uri, "--host", HOST, "--port", str(port), "--workers", "1"]
     environment = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     os.chdir(project)

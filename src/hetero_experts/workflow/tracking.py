@@ -18,6 +18,8 @@ from mlflow.exceptions import MlflowException
 from hetero_experts.errors import InputError
 
 _EXPERIMENT = "hetero-experts"
+# Without this tag, the interface opens on an empty page about language models.
+_KIND = {"mlflow.experimentKind": "custom_model_development"}
 _LONGEST_VALUE = 5000
 _PARENT = "mlflow.parentRunId"
 
@@ -91,11 +93,11 @@ class Tracker:
                 self._client = MlflowClient(self.uri)
                 found = self._client.get_experiment_by_name(_EXPERIMENT)
                 if found is None:
-                    self._experiment = self._client.create_experiment(_EXPERIMENT, artifacts)
+                    self.experiment = self._client.create_experiment(_EXPERIMENT, artifacts, _KIND)
                 else:
-                    self._experiment = found.experiment_id
+                    self.experiment = found.experiment_id
                     if found.lifecycle_stage == "deleted":
-                        self._client.restore_experiment(self._experiment)
+                        self._client.restore_experiment(self.experiment)
             except MlflowException as error:
                 cause = error.message.splitlines()[0]
                 raise InputError(f"MLflow's store cannot be used: {cause}") from error
@@ -103,7 +105,7 @@ class Tracker:
     def start(self, name: str, tags: Mapping[str, Any], parent: Run | None = None) -> Run:
         """Create a run, which reads RUNNING until it is ended."""
         tags = _as_text(tags) | ({_PARENT: parent.id} if parent else {})
-        return self.run(self._client.create_run(self._experiment, None, tags, name).info.run_id)
+        return self.run(self._client.create_run(self.experiment, None, tags, name).info.run_id)
 
     def run(self, run_id: str) -> Run:
         """An existing run."""
@@ -122,7 +124,7 @@ class Tracker:
         token = None
         while True:
             query = f"tags.`{tag}` = '{digest}'"
-            page = self._client.search_runs([self._experiment], query, page_token=token)
+            page = self._client.search_runs([self.experiment], query, page_token=token)
             runs += page
             if not (token := page.token):
                 return runs

@@ -53,7 +53,7 @@ class Logbook:
         child = self._tracker.start(name, tags | where, parent=self.parent)
         child.note_params(dict.fromkeys(keys, _NOT_APPLICABLE) | {"preset": run.settings.preset})
         child.note_params(settings_read(self._recipes[run.method], run.settings))
-        child.note_params(run.coordinates | {"configuration": configuration})
+        child.note_params(run.coordinates)
         child.note_metrics(metrics)
         if outcome.result is None:
             child.note_tags({"error": outcome.error})

@@ -1,9 +1,7 @@
 """Executes one job, on whichever worker Dask gives it to."""
 
-import ctypes
 import logging
 import os
-import platform
 import socket
 import threading
 import time
@@ -14,7 +12,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import psutil
 import torch
 from threadpoolctl import threadpool_limits
 
@@ -22,11 +19,10 @@ from hetero_experts.errors import InputError
 from hetero_experts.progress import console, logger
 from hetero_experts.storage import fingerprint_files
 from hetero_experts.workflow.studies.cache import Cache, Cost, Receipt
+from hetero_experts.workflow.studies.memory import measured_memory
 from hetero_experts.workflow.studies.steps import Job, Output, Raw, code_fingerprint
 
 _MAX_DEATHS = 2
-_SAMPLING_SECONDS = 0.05
-_MALLOC_OPTIONS = {-1: 2**27, -2: 2**26, -3: 2**25}  # M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_THRESHOLD
 
 
 def execute(
@@ -52,7 +48,7 @@ def execute(
     if store.has(job.key):
         return
     _prepare_process(threads)
-    with _attempt(attempts, job), _notices() as notes, _peak_memory() as peak:
+    with _attempt(attempts, job), _notices() as notes, measured_memory() as peak:
         arguments = [_value(argument, store) for argument in job.arguments]
         started = time.perf_counter()
         result = job.step.function(*arguments)
@@ -71,10 +67,6 @@ def execute(
 def _prepare_process(threads: int) -> None:
     torch.set_num_threads(threads)
     threadpool_limits(threads)
-    if platform.libc_ver()[0] == "glibc":
-        # Dask has malloc return freed memory at once, so each tensor would be paged in afresh.
-        for option, size in _MALLOC_OPTIONS.items():
-            ctypes.CDLL(None).mallopt(option, size)
     console.quiet, logger.propagate = True, False  # the client shows progress and notices
     # torch imports a second's worth of modules with its first optimiser, which is no run's cost.
     torch.optim.Adam([torch.zeros(1)])
@@ -125,29 +117,3 @@ def _notices() -> Iterator[list[str]]:
         yield notes
     finally:
         logger.removeFilter(collect)
-
-
-class _Peak:
-    def __init__(self) -> None:
-        self._process, self._bytes = psutil.Process(), 0
-
-    def megabytes(self) -> float:
-        """Take one more sample of the resident memory, and return the highest so far."""
-        self._bytes = max(self._bytes, self._process.memory_info().rss)
-        return self._bytes / 1e6
-
-
-@contextmanager
-def _peak_memory() -> Iterator[_Peak]:
-    """Sample memory meanwhile. The system's own peak is that of the worker's whole life."""
-    peak, stopped = _Peak(), threading.Event()
-
-    def sample() -> None:
-        while not stopped.wait(_SAMPLING_SECONDS):
-            peak.megabytes()
-
-    threading.Thread(target=sample, daemon=True).start()
-    try:
-        yield peak
-    finally:
-        stopped.set()
