@@ -4,8 +4,8 @@ preset: null # default, paper
 seed: null
 
 hope:
-  backbone: null # sehgnn
-  head: null # hope, linear, mlp
+  backbone: null # sehgnn, hgamlp
+  head: null # hope, linear, mlp, top2
   epochs: null
 
 pretraining:

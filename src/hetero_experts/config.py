@@ -92,9 +92,9 @@ class HopeSettings(Block):
     """The supervised network and its training."""
 
     backbone: str = "sehgnn"
-    """`sehgnn`."""
+    """`sehgnn` or `hgamlp`."""
     head: str = "hope"
-    """`hope`, `linear`, or `mlp` with as many parameters as `hope`."""
+    """`hope`; `linear`; `mlp`, with as many parameters as `hope`; or `top2`, with an MLP router."""
     hidden_dim: Count = 128
     """`d`, the width of a view."""
     dropout: Share = 0.5
@@ -111,6 +111,12 @@ class HopeSettings(Block):
     """`C`, the most nodes an expert takes, likewise."""
     orthogonality: Weight = 0.5
     """`λ`, the weight of the prototypes' orthogonality loss."""
+    shared: bool = True
+    """Whether there is a shared pathway."""
+    elastic: bool = True
+    """Whether `K` and `C` apply. Otherwise the threshold alone selects."""
+    best_expert: bool = False
+    """Whether each node also reaches its best-scoring expert."""
     label_smoothing: Share = 0.05
     """The share of each training label that is spread over all classes."""
     averaging: Share = 0.975

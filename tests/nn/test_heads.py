@@ -5,7 +5,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hetero_experts.nn import HopeHead
+from hetero_experts.nn import HopeHead, TopTwoHead
 
 
 @pytest.fixture(autouse=True)
@@ -102,3 +102,36 @@ def test_rounding_at_a_cutoff_barely_moves_a_prediction():
     just_inside = head(views)
     head.cutoffs += 2e-7
     torch.testing.assert_close(head(views), just_inside, atol=1e-3, rtol=0)
+
+
+@pytest.mark.parametrize("threshold", [-0.9, 0.2, 1.0])
+def test_without_elastic_capacity_the_threshold_alone_selects(threshold):
+    head, views = HopeHead(5, 6, 3, threshold=threshold, elastic=False), torch.randn(30, 5, 6)
+    assert torch.equal(head.gates(views) > 0, head.scores(views) > threshold)
+    assert head(views).isfinite().all()
+    torch.testing.assert_close(head.cutoffs, torch.full((5,), threshold))
+
+
+def test_without_the_shared_pathway_an_unrouted_node_gets_only_the_bias():
+    head, views = HopeHead(5, 6, 3, shared=False), torch.randn(30, 5, 6)
+    unrouted = (head.gates(views) == 0).all(1)
+    assert torch.equal((head(views) == head.fusion.bias).all(1), unrouted)
+    assert 0 < unrouted.sum() < 30
+
+
+@pytest.mark.parametrize("training", [True, False])
+def test_every_node_can_be_given_its_best_expert(training):
+    head, views = HopeHead(5, 6, 3, best_expert=True).train(training), torch.randn(30, 5, 6)
+    scores, gates = head.scores(views), head.gates(views)
+    best = scores.argmax(1, keepdim=True)
+    torch.testing.assert_close(gates.gather(1, best), scores.gather(1, best).sigmoid())
+    assert (gates > 0).sum() < 60
+
+
+def test_the_mlp_router_keeps_two_experts_and_penalises_uneven_load():
+    head, views = TopTwoHead(4, 6, 3, dropout=0), torch.randn(50, 4, 6)
+    probabilities = head.router(views.flatten(1)).softmax(1)
+    second = probabilities.sort(1).values[:, -2:-1]
+    torch.testing.assert_close(head.gates(views), probabilities * (probabilities >= second))
+    expected = sum((p >= second[:, 0]).sum() / 100 * p.mean() for p in probabilities.T)
+    torch.testing.assert_close(head.penalty(), 0.5 * 4 * expected)

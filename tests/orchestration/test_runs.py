@@ -59,7 +59,17 @@ def test_predictions_scores_report_and_tracking_agree(project):
         assert f"{macro_f1:.4f}" in text
         assert f"{run.data.metrics['choe.macro_f1']:.4f}" in text
         assert "majority class" in text
-    for title in ("Learning curves", "Confusion", "Expert load", "Routing", "Meta-path weights"):
+    assert "hope.low_degree_macro_f1" in run.data.metrics
+    for title in (
+        "by degree",
+        "by class frequency",
+        "Prototype cosines",
+        "Learning curves",
+        "Confusion",
+        "Expert load",
+        "Routing",
+        "Meta-path weights",
+    ):
         assert title in report
 
     assert run.info.status == "FINISHED"

@@ -89,7 +89,7 @@ def test_variants_with_sweeps_baselines_and_published_figures(plan):
     ("text", "message"),
     [
         ("axis: {}", "Did you mean 'axes'"),
-        ("axes: {hope.haed: [mlp]}", "Did you mean 'hope.head'"),
+        ("axes: {hope.hed: [mlp]}", "Did you mean 'hope.head'"),
         ("axes: {hope.head: [mlp, moe]}", "Unknown head 'moe'"),
         ("axes: {hope.head: mlp}", "valid list"),
         ("axes: {seed: [1, 2]}", "under `seeds`"),

@@ -1,18 +1,21 @@
 """Assembles a backbone and a head, by name, into one network."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import torch
 from torch import Tensor, nn
 
 from hetero_experts.config import HopeSettings
 from hetero_experts.errors import lookup
-from hetero_experts.nn.backbones import SeHGNN
-from hetero_experts.nn.heads import Head, HopeHead, LinearHead, MlpHead
+from hetero_experts.nn.backbones import HGAMLP, SeHGNN
+from hetero_experts.nn.heads import Head, HopeHead, LinearHead, MlpHead, TopTwoHead
 
 
-def _sehgnn(widths: Sequence[int], settings: HopeSettings) -> nn.Module:
-    return SeHGNN(
+def _on_channels(
+    backbone: Callable[..., nn.Module], widths: Sequence[int], settings: HopeSettings
+) -> nn.Module:
+    return backbone(
         widths, settings.hidden_dim, dropout=settings.dropout, input_dropout=settings.input_dropout
     )
 
@@ -26,7 +29,16 @@ def _hope(num_views: int, out_dim: int, settings: HopeSettings) -> Head:
         min_load=settings.min_load,
         max_load=settings.max_load,
         orthogonality=settings.orthogonality,
+        shared=settings.shared,
+        elastic=settings.elastic,
+        best_expert=settings.best_expert,
         dropout=settings.dropout,
+    )
+
+
+def _top_two(num_views: int, out_dim: int, settings: HopeSettings) -> Head:
+    return TopTwoHead(
+        num_views, settings.hidden_dim, out_dim, dropout=settings.dropout, shared=settings.shared
     )
 
 
@@ -41,11 +53,15 @@ def _mlp(num_views: int, out_dim: int, settings: HopeSettings) -> Head:
     )
 
 
-BACKBONES: dict[str, Callable[[Sequence[int], HopeSettings], nn.Module]] = {"sehgnn": _sehgnn}
+BACKBONES: dict[str, Callable[[Sequence[int], HopeSettings], nn.Module]] = {
+    "sehgnn": partial(_on_channels, SeHGNN),
+    "hgamlp": partial(_on_channels, HGAMLP),
+}
 HEADS: dict[str, Callable[[int, int, HopeSettings], Head]] = {
     "hope": _hope,
     "linear": _linear,
     "mlp": _mlp,
+    "top2": _top_two,
 }
 
 

@@ -12,7 +12,7 @@ from hetero_experts.learning.pretraining import Pool
 from hetero_experts.learning.routing import Router
 from hetero_experts.learning.supervised import Classifier, Inputs
 from hetero_experts.learning.tuning import Prompts
-from hetero_experts.nn.heads import HopeHead
+from hetero_experts.nn.heads import HopeHead, MixtureHead
 from hetero_experts.storage import storable
 from hetero_experts.workflow.scoring import Scores
 
@@ -30,8 +30,9 @@ class HopeFindings:
         parameters: Its size.
         inspected: How many random nodes the next three were measured on.
         path_weights: Each meta-path's share of the contributions to predictions.
-        experts: With the HOPE head, each expert's ``load`` and ``cutoff``.
-        reached: With the HOPE head, the share of nodes that reach any dynamic expert.
+        experts: With a head that has experts, each one's ``load``.
+        reached: With such a head, the share of nodes that reach any dynamic expert.
+        cosines: With the HOPE head, the cosines between the prototypes.
     """
 
     scores: Scores
@@ -41,6 +42,7 @@ class HopeFindings:
     path_weights: pd.Series
     experts: pd.DataFrame | None
     reached: float | None
+    cosines: pd.DataFrame | None = None
 
     def summary(self) -> pd.DataFrame:
         return self.path_weights.rename_axis("meta-path").reset_index(name="weight")
@@ -75,15 +77,19 @@ def inspect_classifier(classifier: Classifier, inputs: Inputs, scores: Scores) -
     """Measure which meta-paths and experts a trained network uses."""
     rows = np.random.default_rng(0).permutation(len(inputs))[:_INSPECTED_NODES]
     influence = classifier.contributions(inputs, rows).abs().mean()
-    network, experts, reached = classifier.network, None, None
+    network, views = classifier.network, list(classifier.widths)
+    experts = reached = cosines = None
     if isinstance(network.head, HopeHead):
+        cosines = pd.DataFrame(network.head.prototype_cosines().numpy(), views, views)
+    if isinstance(network.head, MixtureHead):
         routed = network.head.gates(network.views(inputs.take(rows))) > 0
-        columns = {"load": routed.mean(0, dtype=torch.float32), "cutoff": network.head.cutoffs}
-        experts = pd.DataFrame(columns, index=list(classifier.widths))
+        experts = pd.DataFrame({"load": routed.mean(0, dtype=torch.float32).numpy()}, views)
         reached = routed.any(1).mean(dtype=torch.float32).item()
     weights = influence / (influence.sum() or 1)
     size = classifier.num_parameters
-    return HopeFindings(scores, classifier.history, size, len(rows), weights, experts, reached)
+    return HopeFindings(
+        scores, classifier.history, size, len(rows), weights, experts, reached, cosines
+    )
 
 
 def inspect_prompts(

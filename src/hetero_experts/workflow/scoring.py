@@ -14,6 +14,7 @@ from hetero_experts.data.tasks import NodeTask, Split
 from hetero_experts.learning.metrics import Rule, decide, f1_scores
 from hetero_experts.learning.tuning import Prompts
 from hetero_experts.storage import storable
+from hetero_experts.workflow import long_tail
 
 MAJORITY = "majority class"
 _LARGEST_CLASSES = 20
@@ -29,11 +30,15 @@ class Scores:
             with several trials their standard deviations. The method's test row comes first.
         classes: Each class's test nodes, precision, recall and F1.
         confusion: Test nodes by true (rows) and predicted class, for the largest classes.
+        by_degree: For a supervised model, the test scores of each fifth of the nodes by degree.
+        by_frequency: Likewise, of each fifth of the classes by their number of training labels.
     """
 
     table: pd.DataFrame
     classes: pd.DataFrame
     confusion: pd.DataFrame
+    by_degree: pd.DataFrame | None = None
+    by_frequency: pd.DataFrame | None = None
 
     @property
     def metrics(self) -> dict[str, float]:
@@ -43,13 +48,21 @@ class Scores:
             model, split, _ = row.pop("model"), row.pop("split"), row.pop("nodes")
             prefix = "majority_" if model == MAJORITY else "" if split == "test" else f"{split}_"
             metrics |= {prefix + name: value for name, value in row.items() if pd.notna(value)}
+        for prefix, tail in {
+            "low_degree_": self.by_degree,
+            "rare_class_": self.by_frequency,
+        }.items():
+            if tail is not None and len(tail):
+                metrics |= tail.filter(like="_f1").iloc[0].add_prefix(prefix).to_dict()
         return metrics
 
     def summary(self) -> pd.DataFrame:
         return self.table
 
 
-def score_classifier(name: str, probabilities: pd.DataFrame, rule: Rule, split: Split) -> Scores:
+def score_classifier(
+    name: str, probabilities: pd.DataFrame, rule: Rule, split: Split, degrees: pd.Series
+) -> Scores:
     """Score ids-by-classes probabilities. A class that training lacked counts against them."""
     classes = classes_of(pd.concat([split.train, split.validation, split.test]))
     decisions = pd.DataFrame(
@@ -60,12 +73,16 @@ def score_classifier(name: str, probabilities: pd.DataFrame, rule: Rule, split: 
         return indicators_of(labels, classes), decisions.loc[labels.index].to_numpy()
 
     truth, predicted = compare(split.test)
-    majority = decide(indicators_of(split.train, classes).mean(0, keepdims=True), rule)
+    training = indicators_of(split.train, classes)
+    majority = decide(training.mean(0, keepdims=True), rule)
     rows = [_row(name, "test", [(truth, predicted)])]
     rows.append(_row(MAJORITY, "test", [(truth, np.broadcast_to(majority, truth.shape))]))
     if len(split.validation):
         rows.append(_row(name, "validation", [compare(split.validation)]))
-    return Scores(pd.DataFrame(rows), *_by_class(truth, predicted, classes))
+    by_class, confusion = _by_class(truth, predicted, classes)
+    by_degree = long_tail.by_degree(degrees.loc[split.test.index].to_numpy(), truth, predicted)
+    by_frequency = long_tail.by_frequency(training.sum(0), by_class)
+    return Scores(pd.DataFrame(rows), by_class, confusion, by_degree, by_frequency)
 
 
 def score_trials(

@@ -1,5 +1,6 @@
 """Backbones turn a batch of nodes into ``[batch, views, dim]``, which any head takes."""
 
+from hetero_experts.nn.backbones.hgamlp import HGAMLP
 from hetero_experts.nn.backbones.sehgnn import SeHGNN
 
-__all__ = ["SeHGNN"]
+__all__ = ["HGAMLP", "SeHGNN"]

@@ -2,6 +2,8 @@
 
 from hetero_experts.nn.heads.base import Head
 from hetero_experts.nn.heads.hope import HopeHead
+from hetero_experts.nn.heads.mixture import MixtureHead
 from hetero_experts.nn.heads.plain import LinearHead, MlpHead
+from hetero_experts.nn.heads.top2 import TopTwoHead
 
-__all__ = ["Head", "HopeHead", "LinearHead", "MlpHead"]
+__all__ = ["Head", "HopeHead", "LinearHead", "MixtureHead", "MlpHead", "TopTwoHead"]

@@ -6,8 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from hetero_experts.nn.heads.base import Head
-from hetero_experts.nn.heads.plain import dense_block
+from hetero_experts.nn.heads.mixture import MixtureHead
 
 # Below a frozen cut-off the gate fades out over this much cosine. With a bare step, rounding
 # would decide whether a node on the cut-off reaches the expert.
@@ -15,8 +14,8 @@ _RAMP = 1e-3
 _MOMENTUM = 0.1
 
 
-class HopeHead(Head):
-    """A shared expert over all views, plus one sparsely used expert for each view.
+class HopeHead(MixtureHead):
+    """Routes each view of a node to its expert if the view resembles the expert's prototype.
 
     While training, each expert picks its nodes from the batch (equation 5). In ``eval()`` mode
     it takes the nodes whose score reaches its cut-off, so that no prediction depends on its batch
@@ -32,6 +31,10 @@ class HopeHead(Head):
         max_load: ``C``, the most nodes an expert takes, likewise.
         orthogonality: ``λ``, the weight of the orthogonality loss.
         dropout: Applied inside both pathways.
+        shared: Whether there is a shared pathway.
+        elastic: Whether ``K`` and ``C`` apply. Otherwise the threshold alone selects.
+        best_expert: Whether each node also reaches its best-scoring expert, as section 2.6
+            promises and equation 5 does not deliver.
     """
 
     routes = True
@@ -49,26 +52,18 @@ class HopeHead(Head):
         max_load: float = 3.0,
         orthogonality: float = 0.5,
         dropout: float = 0.5,
+        shared: bool = True,
+        elastic: bool = True,
+        best_expert: bool = False,
     ) -> None:
-        super().__init__()
+        super().__init__(num_views, dim, dropout=dropout, shared=shared)
         self.threshold, self.min_load, self.max_load = threshold, min_load, max_load
-        self.orthogonality = orthogonality
-        self.shared = dense_block(num_views * dim, dim, dropout)
-        self.experts = nn.ModuleList(
-            nn.Sequential(nn.LayerNorm(dim), *dense_block(dim, dim, dropout))
-            for _ in range(num_views)
-        )
+        self.orthogonality, self.elastic, self.best_expert = orthogonality, elastic, best_expert
         self.prototypes = nn.Parameter(nn.init.xavier_uniform_(torch.empty(num_views, dim)))
         self.log_temperature = nn.Parameter(torch.zeros(()))
-        self.fusion = nn.Linear(2 * dim, out_dim)
+        self.fusion = nn.Linear((1 + shared) * dim, out_dim)
         self.register_buffer("cutoffs", torch.full((num_views,), threshold))
         self.register_buffer("batches_seen", torch.zeros((), dtype=torch.long))
-
-    def forward(self, views: Tensor) -> Tensor:
-        """``[batch, views, dim] -> [batch, out_dim]``: equations 2, 3, 7 and 8."""
-        shared = self.shared(views.flatten(1))
-        dynamic = self._dynamic(views, self.gates(views))
-        return self.fusion(torch.cat([shared, dynamic], dim=1))
 
     def scores(self, views: Tensor) -> Tensor:
         """Equation 4: each view's cosine with its prototype, ``[batch, views]``."""
@@ -83,7 +78,10 @@ class HopeHead(Head):
             self.batches_seen += 1
             self.cutoffs.lerp_(cutoffs.to(self.cutoffs), self._momentum())
         else:
-            selected = ((scores.detach() - self.cutoffs) / _RAMP + 1).clamp(0, 1)
+            selected = _reaches(scores.detach(), self.cutoffs)
+        if self.best_expert:
+            best = scores.detach().amax(1, keepdim=True)
+            selected = _reaches(scores.detach(), best).maximum(selected)
         return torch.sigmoid(scores / self.log_temperature.exp()) * selected
 
     def select(self, scores: Tensor) -> tuple[Tensor, Tensor]:
@@ -96,17 +94,21 @@ class HopeHead(Head):
         fewest = min(batch, max(1, math.floor(self.min_load * batch / num_views)))
         most = min(batch, max(fewest, math.floor(self.max_load * batch / num_views)))
         qualified = (scores > self.threshold).sum(0)
-        taken = qualified.clamp(fewest, most)
+        taken = qualified.clamp(fewest, most) if self.elastic else qualified
         ranked, order = scores.sort(dim=0, descending=True, stable=True)
         prefix = torch.arange(batch, device=scores.device)[:, None] < taken
         selected = torch.zeros_like(prefix).scatter(0, order, prefix)
-        last_taken = ranked.gather(0, taken[None] - 1)[0]
+        last_taken = ranked.gather(0, (taken[None] - 1).clamp(min=0))[0]
         return selected, torch.where(taken == qualified, self.threshold, last_taken)
 
     def orthogonality_loss(self) -> Tensor:
         """Equation 9: the sum of squared cosines between different prototypes."""
+        return 2 * self.prototype_cosines().triu(diagonal=1).square().sum()
+
+    def prototype_cosines(self) -> Tensor:
+        """``[views, views]``."""
         unit = F.normalize(self.prototypes)
-        return 2 * (unit @ unit.T).triu(diagonal=1).square().sum()
+        return unit @ unit.T
 
     def penalty(self) -> Tensor:
         """Equation 10's second term."""
@@ -120,13 +122,6 @@ class HopeHead(Head):
     def _momentum(self) -> Tensor:
         return (1 / self.batches_seen).clamp(min=_MOMENTUM).to(self.cutoffs)
 
-    def _dynamic(self, views: Tensor, gates: Tensor) -> Tensor:
-        """Equation 7. Each expert computes only the rows routed to it."""
-        batch, num_views, dim = views.shape
-        routed = gates.T > 0
-        expert_of, node_of = routed.nonzero(as_tuple=True)
-        pairs = node_of * num_views + expert_of
-        inputs = views.flatten(0, 1).index_select(0, pairs).split(routed.sum(1).tolist())
-        outputs = torch.cat([run(rows) for run, rows in zip(self.experts, inputs, strict=True)])
-        weighted = gates.flatten().index_select(0, pairs)[:, None] * outputs
-        return weighted.new_zeros(batch, dim).index_add(0, node_of, weighted)
+
+def _reaches(scores: Tensor, cutoffs: Tensor) -> Tensor:
+    return ((scores - cutoffs) / _RAMP + 1).clamp(0, 1)

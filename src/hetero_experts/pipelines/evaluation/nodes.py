@@ -9,7 +9,7 @@ from hetero_experts.data.shots import Shots
 from hetero_experts.data.tasks import NodeTask, Split
 from hetero_experts.learning.supervised import Classifier, Inputs
 from hetero_experts.learning.tuning import Prompts
-from hetero_experts.workflow import findings, scoring
+from hetero_experts.workflow import findings, long_tail, scoring
 from hetero_experts.workflow.predictions import prediction_table
 
 
@@ -31,12 +31,13 @@ def tabulate_predictions(
 
 
 def score_classifier(
-    classifier: Classifier, probabilities: pd.DataFrame, split: Split
+    classifier: Classifier, probabilities: pd.DataFrame, split: Split, graph: Graph, task: NodeTask
 ) -> scoring.Scores:
-    """Score the predictions beside the majority class."""
+    """Score the predictions beside the majority class, and by degree and class frequency."""
     head = classifier.settings.head
     name = f"{'HOPE' if head == 'hope' else f'{head} head'} on {classifier.settings.backbone}"
-    return scoring.score_classifier(name, probabilities, classifier.rule, split)
+    degrees = long_tail.degrees(graph, task.node_type)
+    return scoring.score_classifier(name, probabilities, classifier.rule, split, degrees)
 
 
 def inspect_classifier(

@@ -35,7 +35,12 @@ def _evaluate_hope() -> Pipeline:
         Node(
             nodes.tabulate_predictions, predicted, "hope.predictions", name="tabulate_predictions"
         ),
-        Node(nodes.score_classifier, predicted, "hope.scores", name="score_classifier"),
+        Node(
+            nodes.score_classifier,
+            [*predicted, "target.graph", "target.task"],
+            "hope.scores",
+            name="score_classifier",
+        ),
         Node(
             nodes.inspect_classifier,
             [*model, "hope.scores"],

@@ -36,8 +36,8 @@ class NodeClassifier(NodePredictor[HopeState, Inputs], kind="node_classifier"):
     """Classifies nodes from many labels, with HOPE's head by default.
 
     Args:
-        backbone: ``sehgnn``.
-        head: ``hope``, ``linear`` or ``mlp``.
+        backbone: ``sehgnn`` or ``hgamlp``.
+        head: ``hope``, ``linear``, ``mlp`` or ``top2``.
         preset: ``default`` or ``paper``.
         seed: Seeds the weights, dropout and batches.
         **settings: Any setting of the groups ``hope``, ``channels`` and ``embeddings``, such as

@@ -18,7 +18,14 @@ from hetero_experts.storage import fingerprint, fingerprint_files
 PARAMS = "params:"
 
 # All that a result depends on. Editing a report or a table does not outdate a study.
-_COMPUTING_CODE = ["data", "learning", "nn", "pipelines", "workflow/scoring.py"]
+_COMPUTING_CODE = [
+    "data",
+    "learning",
+    "nn",
+    "pipelines",
+    "workflow/long_tail.py",
+    "workflow/scoring.py",
+]
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,11 @@ import pytest
 import torch
 from torch.nn import functional as F
 
-from hetero_experts.nn import SeHGNN
+from hetero_experts.nn import HGAMLP, SeHGNN
 from hetero_experts.nn.dropout import Dropout
 
 
-def test_the_backbone_matches_a_node_by_node_version():
+def test_sehgnn_matches_a_node_by_node_version():
     torch.manual_seed(0)
     model = SeHGNN([3, 5, 2], 8, dropout=0.5, input_dropout=0.5).double().eval()
     for parameter in model.parameters():
@@ -22,6 +22,14 @@ def test_the_backbone_matches_a_node_by_node_version():
         q, k, v = model.fuse.query_key_value(h).split([2, 2, 8], dim=1)
         expected = [h[m] + model.fuse.gate * (k @ q[m] / 2**0.5).softmax(0) @ v for m in range(3)]
         torch.testing.assert_close(actual, torch.stack(expected))
+
+
+def test_hgamlp_scales_each_view_by_a_softmax_of_sigmoids():
+    torch.manual_seed(0)
+    fuse, views = HGAMLP([1] * 3, 8, dropout=0, input_dropout=0).fuse, torch.randn(4, 3, 8)
+    for node, actual in zip(views, fuse(views), strict=True):
+        scores = torch.stack([torch.sigmoid(fuse.score.weight[0] @ view).exp() for view in node])
+        torch.testing.assert_close(actual, 3 * (scores / scores.sum())[:, None] * node)
 
 
 @pytest.mark.parametrize("rate", [0.1, 0.5, 0.9])
