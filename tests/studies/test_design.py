@@ -98,6 +98,10 @@ def test_variants_with_sweeps_baselines_and_published_figures(plan):
         ("published: [{where: {}, macro_f1: 88.4}]", "less than or equal to 1"),
         ("search: {ranges: {hope.dropout: {low: 1, high: 0}}}", "`low` below `high`"),
         ("search: {ranges: {split.test: [0.1]}}", "Unknown setting to search 'split.test'"),
+        ("axes: {choe.shots: [1, 5]}", "No run reads 'choe.shots'"),
+        ("variants: {one: {choe.shots: 1}}", "No run reads 'choe.shots'"),
+        ("baseline: {dataset: planes}", "cannot name a dataset"),
+        ("search: {ranges: {hope: {head: [linaer, hope]}}}", "Did you mean 'linear'"),
         ("seeds: [1", "mine.yml"),
         (str({"axes": {key: list(range(10)) for key in "abcdefghij"}}), "more than 20,000 runs"),
     ],
@@ -105,3 +109,28 @@ def test_variants_with_sweeps_baselines_and_published_figures(plan):
 def test_a_bad_study_is_refused_before_anything_runs(plan, text, message):
     with pytest.raises(InputError, match=message):
         plan(text)
+
+
+def test_a_published_figure_stays_with_the_method_that_reads_its_keys(plan):
+    figures = "[{where: {hope.head: hope, dataset: planes}, macro_f1: 0.9}]"
+    table = table_of(*plan(f"{{axes: {{method: [hope, choe]}}, published: {figures}, seeds: [1]}}"))
+    assert table["published_macro_f1"].notna().tolist() == [True, False]
+
+
+def test_a_baseline_is_found_by_the_settings_of_a_variant(plan):
+    variants = "{ours: {}, plain: {hope.head: linear}}"
+    axes = "{hope.hidden_dim: [8, 16]}"
+    text = f"{{variants: {variants}, axes: {axes}, baseline: {{hope.head: linear}}}}"
+    table = table_of(*plan(text, seed=1))
+    assert table["baseline"].tolist() == ["plain, hidden_dim=8", "plain, hidden_dim=16"] * 2
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("axes: {hope.head: [linear, hope]}", "head=mlp"),
+        ("variants: {linear: {hope.head: linear}}", "linear, head=mlp"),
+    ],
+)
+def test_a_name_shows_what_the_command_line_overrode(plan, text, name):
+    assert table_of(*plan(text, hope={"head": "mlp"}, seed=1))["configuration"].item() == name

@@ -91,15 +91,13 @@ def die_unless_odd(seed):
     return seed
 
 
-def test_a_job_that_kills_two_workers_fails_and_the_others_go_on(tmp_path, monkeypatch):
+def test_jobs_that_kill_two_workers_fail_and_those_waiting_behind_them_go_on(tmp_path, monkeypatch):
     monkeypatch.setenv("ATTEMPTS_LOG", str(tmp_path / "log"))
     step, cache = Step(die_unless_odd, ("params:seed",), ("seed",), "training"), Cache(tmp_path)
-    jobs = {
-        job.key: job for seed in (1, 2, 3) for job in plan_jobs([step], {}, Settings(seed=seed))
-    }
-    with Cluster(cache, ClusterSettings(workers=1), most_at_once=3) as cluster:
+    seeds = 2, 4, 1, 3
+    jobs = {job.key: job for seed in seeds for job in plan_jobs([step], {}, Settings(seed=seed))}
+    with Cluster(cache, ClusterSettings(workers=1), most_at_once=4) as cluster:
         errors = dict(cluster.complete(jobs, list(jobs)))
-    first, second, third = jobs
-    assert "died twice" in str(errors[second])
-    assert [cache.load(Output(key, 0)) for key in (first, third)] == [1, 3]
-    assert sorted((tmp_path / "log").read_text()) == ["1", "2", "2", "3"]
+    assert all("died twice" in str(errors[key]) for key in list(jobs)[:2])
+    assert [cache.load(Output(key, 0)) for key in list(jobs)[2:]] == [1, 3]
+    assert "".join(sorted((tmp_path / "log").read_text())) == "122344"

@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
@@ -16,6 +17,10 @@ from hetero_experts.workflow.studies.steps import Job, code_fingerprint
 from hetero_experts.workflow.studies.worker import execute
 
 _CONNECT_SECONDS = 15
+_POLL_SECONDS = 0.02
+_PATIENCE_SECONDS = 10
+# Ctrl-C reaches every process of the terminal, and is the client's to handle.
+_IGNORE_INTERRUPTS = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"
 
 
 class Cluster(ExitStack):
@@ -30,28 +35,68 @@ class Cluster(ExitStack):
         self, jobs: Mapping[str, Job], wanted: Sequence[str]
     ) -> Iterator[tuple[str, BaseException | None]]:
         """Yield each wanted job's key once it is in the cache, or with what stopped it."""
+        finished = {key: self._cache.has(key) for key in wanted}
+        yield from ((key, None) for key, done in finished.items() if done)
+        missing = [key for key, done in finished.items() if not done]
+        while missing:
+            from distributed import KilledWorker
+
+            # Dask blames a worker's death on every job that was waiting there. Those go again,
+            # for as long as some job owns up to a death.
+            deaths, blamed = self._deaths(), {}
+            for key, error in self._round(jobs, missing):
+                if isinstance(error, KilledWorker):
+                    blamed[key] = error
+                else:
+                    yield key, error
+            if self._deaths() == deaths:
+                yield from blamed.items()
+                return
+            missing = list(blamed)
+
+    def _deaths(self) -> int:
+        return len(list(self._attempts.glob("*")))
+
+    def _round(
+        self, jobs: Mapping[str, Job], wanted: Sequence[str]
+    ) -> Iterator[tuple[str, BaseException | None]]:
+        from distributed import as_completed
+
         futures: dict[str, Any] = {}
+        suffix = uuid.uuid4().hex  # or the scheduler would answer with an earlier failure
+        shared = self._cache, self._attempts, code_fingerprint(), self._settings.threads
 
         def submit(key: str) -> Any:
             if key not in futures:
                 parents = [submit(each) for each in jobs[key].parents if not self._cache.has(each)]
-                shared = self._cache, self._attempts, code_fingerprint(), self._settings.threads
-                # The suffix keeps a shared scheduler from answering with an earlier failure.
-                name = f"{key}{self._attempts.name}"
-                futures[key] = self._client.submit(execute, jobs[key], *shared, *parents, key=name)
+                futures[key] = self._client.submit(
+                    execute, jobs[key], *shared, *parents, key=key + suffix
+                )
             return futures[key]
 
-        keys = list(dict.fromkeys(wanted))
-        pending = {submit(key): key for key in keys if not self._cache.has(key)}
-        missing = set(pending.values())
-        yield from ((key, None) for key in keys if key not in missing)
-        if pending:
-            from distributed import as_completed
+        pending = {submit(key): key for key in wanted}
+        ended = as_completed(pending, loop=self._client.loop)
+        for _ in pending:
+            self._wait_for(ended)
+            future = next(ended)
+            if future.status == "cancelled":
+                raise InputError("The Dask scheduler was lost. Run the study again to resume.")
+            yield pending[future], future.exception()
 
-            for future in as_completed(pending, loop=self._client.loop):
-                if future.status == "cancelled":
-                    raise InputError("The Dask scheduler was lost. Run the study again to resume.")
-                yield pending[future], future.exception()
+    def _wait_for(self, ended: Any) -> None:
+        """Wait for a result, and see to it that there is a worker to produce it."""
+        checked, had_workers = time.monotonic(), True
+        while not ended.has_ready():
+            time.sleep(_POLL_SECONDS)
+            if time.monotonic() - checked > _PATIENCE_SECONDS:
+                checked, has_workers = time.monotonic(), bool(self._client.nthreads())
+                if not has_workers and had_workers and self._client.cluster is None:
+                    notify("The Dask scheduler has no worker. Waiting for one.")
+                elif not has_workers and not had_workers and self._client.cluster:
+                    # Dask's nanny does not always replace a worker that was killed.
+                    self._client.cluster.scale(len(self._client.cluster.worker_spec) + 1)
+                    has_workers = True
+                had_workers = has_workers
 
     @cached_property
     def _client(self) -> Any:
@@ -70,8 +115,6 @@ class Cluster(ExitStack):
             client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"No Dask scheduler answers at {address}.") from error
-        if not client.nthreads():
-            notify(f"The Dask scheduler at {address} has no worker yet. Waiting for one.")
         return self.enter_context(client)
 
     def _local_cluster(self) -> Any:
@@ -90,5 +133,6 @@ class Cluster(ExitStack):
             host="127.0.0.1",
             dashboard_address="127.0.0.1:0",
             scheduler_kwargs={"dashboard": False},
+            preload=[_IGNORE_INTERRUPTS],
             silence_logs=logging.CRITICAL,
         )

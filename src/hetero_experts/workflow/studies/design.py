@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -51,13 +51,19 @@ class Run:
     Attributes:
         coordinates: Its ``method``, ``dataset``, ``source``, ``variant``, axis values and
             ``seed``, without those that its method does not read.
+        values: Those, the preset, and every setting that its method reads.
         graphs: The name or path behind each raw input.
         settings: All its settings.
     """
 
     coordinates: dict[str, Any]
+    values: dict[str, Any]
     graphs: dict[str, str]
     settings: Settings
+
+    def matches(self, where: Mapping[str, Any]) -> bool:
+        """Whether it has all of these values."""
+        return all(key in self.values and self.values[key] == where[key] for key in where)
 
     @property
     def method(self) -> str:
@@ -87,29 +93,41 @@ def searchable(study: Study, recipes: Recipes) -> dict[str, Any]:
     """The study's settings, without those that are fixed or that decide what is scored."""
     run = expand(study, recipes)[0]
     fixed = {
-        "seed",
         "choe.shots",
         "choe.trials",
         *flatten(run.settings.split, "split"),
         *study.above,
     }
-    read = settings_read(recipes[run.method], run.settings)
-    return {key: value for key, value in read.items() if key not in fixed}
+    return {key: value for key, value in run.values.items() if "." in key and key not in fixed}
 
 
 def check(study: Study, recipes: Recipes) -> None:
-    """Refuse a run with bad settings, and any reference to something that the study lacks."""
-    spec, known = study.spec, searchable(study, recipes)
-    for key in spec.search.ranges if spec.search else ():
-        lookup(known, key, "setting to search")
-    points = [base | point for base, point in itertools.islice(_points(spec), MAX_RUNS)]
+    """Refuse a run with bad settings, and anything in the file that would have no effect."""
+    spec = study.spec
+    runs = expand(replace(study, above={}), recipes) + expand(study, recipes)
+    for name, grid in {"": spec, **spec.variants}.items():
+        read = {
+            key for run in runs if name in ("", run.values.get("variant")) for key in run.values
+        }
+        for key in grid.axes | (grid.base if name else {}):
+            if key not in read:
+                raise InputError(
+                    f"No run reads {key!r}. Is it a single setting, and is `method` right?"
+                )
+    if "dataset" in spec.baseline:
+        raise InputError("A baseline cannot name a dataset: runs are compared within each.")
     for where in (spec.baseline, *(figure.where for figure in spec.published)):
-        for key, value in flatten(where).items():
-            values = [point[key] for point in points if key in point]
+        for key, value in where.items():
+            values = [run.values[key] for run in runs if key in run.values]
             if not values:
-                raise unknown_name("key", key, dict.fromkeys(k for point in points for k in point))
+                raise unknown_name("key", key, dict.fromkeys(k for run in runs for k in run.values))
             if value not in values:
                 raise unknown_name(key, value, dict.fromkeys(map(str, values)))
+    for key, bounds in spec.search.ranges.items() if spec.search else ():
+        lookup(searchable(study, recipes), key, "setting to search")
+        for choice in bounds.choices:
+            if isinstance(choice, str):
+                expand(study, recipes, {key: choice})
 
 
 def _points(spec: StudySpec) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
@@ -138,6 +156,8 @@ def _run(study: Study, recipes: Recipes, base: dict[str, Any], point: dict[str, 
 
     relevant = settings_read(steps, settings) | {"preset": settings.preset}
     relevant |= {key: str(values[key]) for key in ("method", "variant", *roles) if key in values}
-    keys = ["method", *roles, *point]
+    # A variant whose own setting the command line overrides is no longer what its name says.
+    variant = study.spec.variants.get(point.get("variant", ""), Grid())
+    keys = ["method", *roles, *point, *(key for key in variant.base if key in study.above)]
     coordinates = {key: relevant[key] for key in keys if key in relevant}
-    return Run(coordinates, {name: path(key) for key, name in roles.items()}, settings)
+    return Run(coordinates, relevant, {name: path(key) for key, name in roles.items()}, settings)

@@ -6,7 +6,6 @@ from typing import Any
 
 from hetero_experts.workflow import tracking
 from hetero_experts.workflow.studies.outcomes import Outcome
-from hetero_experts.workflow.studies.steps import Recipes, settings_read
 
 _IDENTITY = "study.run"
 _NOT_APPLICABLE = "n/a"
@@ -15,11 +14,9 @@ _NOT_APPLICABLE = "n/a"
 class Logbook:
     """Logs each run once, however often the study is resumed."""
 
-    def __init__(
-        self, tracker: tracking.Tracker, parent: tracking.Run, name: str, recipes: Recipes
-    ) -> None:
+    def __init__(self, tracker: tracking.Tracker, parent: tracking.Run, name: str) -> None:
         self.parent = parent
-        self._tracker, self._name, self._recipes = tracker, name, recipes
+        self._tracker, self._name = tracker, name
         self._logged = set()
         for child in tracker.children(parent):
             if child.status == "FINISHED":
@@ -51,9 +48,7 @@ class Logbook:
         tags = {"study": self._name, "configuration": configuration, _IDENTITY: outcome.identity}
         name = f"{configuration} on {where['dataset']}, seed {where['seed']}"
         child = self._tracker.start(name, tags | where, parent=self.parent)
-        child.note_params(dict.fromkeys(keys, _NOT_APPLICABLE) | {"preset": run.settings.preset})
-        child.note_params(settings_read(self._recipes[run.method], run.settings))
-        child.note_params(run.coordinates)
+        child.note_params(dict.fromkeys(keys, _NOT_APPLICABLE) | run.values | run.coordinates)
         child.note_metrics(metrics)
         if outcome.result is None:
             child.note_tags({"error": outcome.error})
@@ -63,10 +58,8 @@ class Logbook:
 
 
 @contextmanager
-def open_logbook(
-    tracker: tracking.Tracker, name: str, identity: str, recipes: Recipes
-) -> Iterator[Logbook]:
+def open_logbook(tracker: tracking.Tracker, name: str, identity: str) -> Iterator[Logbook]:
     """Continue the parent run of the study with this identity, or start one."""
     tags = {"study": name, "study.fingerprint": identity}
     with tracker.track(f"study {name}", tags, resume_by="study.fingerprint") as parent:
-        yield Logbook(tracker, parent, name, recipes)
+        yield Logbook(tracker, parent, name)

@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from hetero_experts.config import flatten
 from hetero_experts.storage import storable
 from hetero_experts.workflow.studies.design import Run, Study
 from hetero_experts.workflow.studies.outcomes import PHASES, Outcome
 
+_VAGUE = {"name", "seed", "source", "target", "test", "validation"}
 METRICS = ("macro_f1", "micro_f1")
 COSTS = ("parameters", "epochs", *(f"{phase}_seconds" for phase in PHASES), "peak_megabytes")
 
@@ -53,7 +53,9 @@ class Naming:
         leading = [key for key in ("method", "dataset", "source", "variant") if key in values]
         self.keys = list(dict.fromkeys([*leading, *values]))
         named = [key for key in self.keys if key not in ("dataset", "seed")]
-        self._shown = [key for key in named if len(values[key]) > 1 or key == "variant"]
+        self._shown = [
+            key for key in named if len(values[key]) > 1 or key not in ("method", "source")
+        ]
         self._endings = [key.rpartition(".")[2] for key in self._shown]
 
     def configuration(self, run: Run) -> str:
@@ -61,9 +63,9 @@ class Naming:
         words = []
         for key, ending in zip(self._shown, self._endings, strict=True):
             if key in run.coordinates:
-                short = ending if self._endings.count(ending) == 1 else key
+                short = ending if self._endings.count(ending) == 1 and ending not in _VAGUE else key
                 prefix = "" if key in ("method", "variant") else f"{short}="
-                words.append(f"{prefix}{run.coordinates[key]}")
+                words.append(f"{prefix}{_cell(run.coordinates[key])}")
         return ", ".join(words) or run.method
 
 
@@ -89,10 +91,7 @@ def tabulate(study: Study, outcomes: Sequence[Outcome]) -> pd.DataFrame:
 
 def row_of(outcome: Outcome, configuration: str) -> dict[str, Any]:
     """What every row holds."""
-    coordinates = {
-        key: str(value) if isinstance(value, list | tuple) else value
-        for key, value in outcome.run.coordinates.items()
-    }
+    coordinates = {key: _cell(value) for key, value in outcome.run.coordinates.items()}
     status = {"status": "failed" if outcome.error else "completed", "error": outcome.error}
     return {"configuration": configuration, **coordinates, **outcome.measurements, **status}
 
@@ -108,27 +107,36 @@ def table_of(rows: list[dict[str, Any]], keys: Sequence[str]) -> pd.DataFrame:
     return table.astype(dict.fromkeys(whole, "Int64")).infer_objects()
 
 
+def _cell(value: Any) -> Any:
+    """Meta-paths as the command line takes them, and anything else as it is."""
+    if isinstance(value, list | tuple):
+        return "+".join(path if isinstance(path, str) else "-".join(path) for path in value)
+    return value
+
+
 def _block(run: Run) -> tuple:
     return run.coordinates["dataset"], run.coordinates["seed"]
 
 
 def _baseline(study: Study, run: Run, peers: list[Run]) -> Run:
     """The peer that differs from the run only as ``baseline`` says, or else its method's first."""
-    changed = flatten(study.spec.baseline)
-    wanted = run.coordinates | changed
-    for peer in peers:
-        if changed.keys() & peer.coordinates.keys() and all(
-            wanted.get(key, value) == value for key, value in peer.coordinates.items()
-        ):
-            return peer
-    return next(peer for peer in peers if peer.method == run.method)
+    changed = study.spec.baseline
+
+    def is_counterpart(peer: Run) -> bool:
+        own = {key: value for key, value in changed.items() if key in peer.values}
+        others = peer.coordinates.keys() & run.coordinates.keys() - {"variant", *changed}
+        same = all(peer.coordinates[key] == run.coordinates[key] for key in others)
+        return bool(own) and peer.matches(own) and same
+
+    counterparts = [peer for peer in peers if is_counterpart(peer)]
+    counterparts.sort(key=lambda peer: peer.values.get("variant") != run.values.get("variant"))
+    return next(iter(counterparts or [peer for peer in peers if peer.method == run.method]))
 
 
 def _published(study: Study, run: Run) -> dict[str, float]:
-    values = flatten(run.settings) | run.coordinates
     figures: dict[str, float] = {}
     for figure in study.spec.published:
-        if all(values.get(key) == value for key, value in flatten(figure.where).items()):
+        if run.matches(figure.where):
             given = figure.model_dump(include=set(METRICS), exclude_none=True)
             figures |= {f"published_{name}": given[name] for name in METRICS if name in given}
     return figures

@@ -21,7 +21,7 @@ from hetero_experts.workflow.studies.results import (
     tabulate,
 )
 from hetero_experts.workflow.studies.spec import Search
-from hetero_experts.workflow.studies.steps import Recipes, settings_read
+from hetero_experts.workflow.studies.steps import Recipes
 from hetero_experts.workflow.tracking import Tracker
 
 
@@ -41,7 +41,7 @@ def run_study(
         keys = [[run.coordinates, runner.key_of(run)] for run in runs]
         identity = fingerprint([study.name, keys, search and search.model_dump()])
         with (
-            open_logbook(tracker, study.name, identity, recipes) as logbook,
+            open_logbook(tracker, study.name, identity) as logbook,
             progress(f"Study {study.name}", total) as advance,
         ):
             invocation = _Invocation(study, recipes, runner, logbook, advance)
@@ -122,8 +122,7 @@ class _Invocation:
         """What ``kedro run --config`` needs to repeat the first of these runs."""
         run = runs[0]
         graphs = {key: run.graphs[name] for key, name in GRAPHS.items() if name in run.graphs}
-        read = settings_read(self._recipes[run.method], run.settings)
-        params = graphs | {"preset": run.settings.preset} | read
+        params = {key: value for key, value in run.values.items() if key != "method"} | graphs
         return {"pipelines": run.method, "params": unflatten(params)}
 
 

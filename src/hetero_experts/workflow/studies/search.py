@@ -4,6 +4,7 @@ Trials are asked for in rounds of a fixed size, from a seeded sampler. A search 
 itself exactly, and resumes by replaying what the cache already holds.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from statistics import fmean
 from typing import Any
@@ -96,7 +97,9 @@ def _distribution(bounds: Range, example: Any) -> distributions.BaseDistribution
     if bounds.low is None or bounds.high is None:
         return distributions.CategoricalDistribution(bounds.choices)
     if isinstance(example, int):
-        return distributions.IntDistribution(round(bounds.low), round(bounds.high), log=bounds.log)
+        return distributions.IntDistribution(
+            math.ceil(bounds.low), math.ceil(bounds.high), log=bounds.log
+        )
     return distributions.FloatDistribution(bounds.low, bounds.high, log=bounds.log)
 
 

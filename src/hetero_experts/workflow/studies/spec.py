@@ -5,14 +5,27 @@ from typing import Annotated, Any, Literal, Self
 
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 from yaml import YAMLError
 
-from hetero_experts.config import Block, Count, Seed, flatten
+from hetero_experts.config import Block, Count, Seed, Settings, flatten
 from hetero_experts.errors import InputError, validate
 from hetero_experts.storage import storable
 
 Score = Annotated[float, Field(ge=0, le=1)]
+
+
+def _as_where(values: Any) -> Any:
+    flat = flatten(values) if isinstance(values, dict) else values
+    return (
+        flat | {"variant": str(flat["variant"])}
+        if isinstance(flat, dict) and "variant" in flat
+        else flat
+    )
+
+
+Where = Annotated[dict[str, Any], BeforeValidator(_as_where)]
+"""Picks runs by their values."""
 
 
 class Grid(Block):
@@ -36,7 +49,7 @@ class Grid(Block):
 class Published(Block):
     """A paper's figures, to be shown beside the runs that match ``where``."""
 
-    where: dict[str, Any]
+    where: Where
     macro_f1: Score | None = None
     micro_f1: Score | None = None
 
@@ -73,6 +86,21 @@ class Search(Block):
     parallel: Count = 4
     metric: Literal["macro_f1", "micro_f1"] = "macro_f1"
 
+    @field_validator("ranges", mode="before")
+    @classmethod
+    def _flatten_groups(cls, ranges: Any) -> Any:
+        if not isinstance(ranges, dict):
+            return ranges
+        flat: dict[str, Any] = {}
+        for key, value in ranges.items():
+            is_group = key in Settings.model_fields and isinstance(value, dict)
+            flat |= (
+                {f"{key}.{name}": each for name, each in value.items()}
+                if is_group
+                else {key: value}
+            )
+        return flat
+
 
 @storable("study.spec")
 class StudySpec(Grid):
@@ -81,7 +109,7 @@ class StudySpec(Grid):
     description: str = ""
     variants: dict[str, Grid] = Field(default_factory=dict)
     seeds: Annotated[list[Seed], Field(min_length=1)] = Field(default_factory=lambda: [1, 2, 3])
-    baseline: dict[str, Any] = Field(default_factory=dict)
+    baseline: Where = Field(default_factory=dict)
     published: list[Published] = Field(default_factory=list)
     search: Search | None = None
 

@@ -19,10 +19,11 @@ PARAMS = "params:"
 
 # All that a result depends on. Editing a report or a table does not outdate a study.
 _COMPUTING_CODE = [
-    "data",
-    "learning",
-    "nn",
-    "pipelines",
+    "data/**/*.py",
+    "learning/**/*.py",
+    "nn/**/*.py",
+    "pipelines/[!s]*/nodes.py",
+    "pipelines/study/recipes.py",
     "workflow/long_tail.py",
     "workflow/scoring.py",
 ]
@@ -106,9 +107,8 @@ def settings_read(steps: Sequence[Step], settings: Settings) -> dict[str, Any]:
 def code_fingerprint() -> str:
     """A digest of the code that computes results."""
     package = Path(hetero_experts.__file__).parent
-    paths = [package / part for part in _COMPUTING_CODE]
     return fingerprint_files(
-        sorted(file for path in paths for file in [*path.rglob("*.py")] or [path])
+        sorted(file for part in _COMPUTING_CODE for file in package.glob(part))
     )
 
 

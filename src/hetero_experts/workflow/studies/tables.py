@@ -68,10 +68,11 @@ def sweeps(results: pd.DataFrame) -> Iterator[Sweep]:
     axes = runs.columns[runs.columns.get_loc("method") : runs.columns.get_loc("seed")]
     for key in runs[axes].select_dtypes("number") if "trial" not in runs else ():
         for dataset, part in runs.dropna(subset=key).groupby("dataset", sort=False):
-            if part[key].nunique() < 2:
+            if part[key].nunique() < 2 or key == "split.seed":
                 continue
             others = [name for name in axes if name != key and part[name].nunique() > 1]
-            words = part[others].astype(str).fillna("").to_numpy()
+            prefixes = [f"{name.rpartition('.')[2]}=" if "." in name else "" for name in others]
+            words = (prefixes + part[others].astype(str)).fillna("").to_numpy()
             curves = [", ".join(filter(None, row)) or "Macro-F1" for row in words]
             values = (100 * part["macro_f1"]).groupby([part[key], np.array(curves)])
             yield Sweep(f"{key} on {dataset}", values.mean().unstack(), values.std().unstack())
