@@ -13,6 +13,11 @@ from hetero_experts.progress import notify
 _HERE = Path(__file__).parent
 _HECO_COMMIT = "20e8ca2042838877b2c815279920218b6bbea1db"
 _HECO_ADDRESS = f"https://raw.githubusercontent.com/liun-online/HeCo/{_HECO_COMMIT}/data"
+_YELP_ADDRESS = (
+    "https://raw.githubusercontent.com/librahu/"
+    "HIN-Datasets-for-Recommendation-and-Network-Embedding"
+    "/cc05c484b628b08237f0a876fcebf99d736ccbea/Yelp"
+)
 _HGB_PAGE = "https://github.com/THUDM/HGB"
 
 # The SHA-256 of each published file, by ``<data set>/<file>``.
@@ -20,21 +25,28 @@ CHECKSUMS = dict(line.split() for line in (_HERE / "checksums.txt").read_text().
 
 
 def _heco(name: str) -> Path:
+    return _downloaded(name, f"{_HECO_ADDRESS}/{name}")
+
+
+def _downloaded(name: str, address: str) -> Path:
     root = _data_folder()
-    address = (os.environ.get("HETERO_EXPERTS_MIRROR") or _HECO_ADDRESS).rstrip("/")
+    if mirror := os.environ.get("HETERO_EXPERTS_MIRROR"):
+        address = f"{mirror.rstrip('/')}/{name}"
     files = [file for file in CHECKSUMS if file.startswith(f"{name}/")]
     missing = [file for file in files if not (root / file).is_file()]
     _compare_with_published([file for file in files if file not in missing])
     for done, file in enumerate(missing):
         try:
-            pooch.retrieve(f"{address}/{file}", CHECKSUMS[file], Path(file).name, root / name)
+            pooch.retrieve(
+                f"{address}/{Path(file).name}", CHECKSUMS[file], Path(file).name, root / name
+            )
         except (OSError, ValueError) as error:
             wrong_content = "hash" in str(error)
             cause = "its checksum is not the pinned one" if wrong_content else type(error).__name__
             names = ", ".join(Path(each).name for each in missing[done:])
             raise InputError(
                 f"Could not download {file} ({cause}). "
-                f"Put {names} from {address}/{name}/ in {root / name}."
+                f"Put {names} from {address}/ in {root / name}."
             ) from error
     return root / name
 
@@ -78,4 +90,5 @@ KNOWN: dict[str, Callable[[], Path]] = {
     "hgb_acm": partial(_hgb, "hgb_acm", "ACM.zip"),
     "hgb_dblp": partial(_hgb, "hgb_dblp", "DBLP.zip"),
     "hgb_imdb": partial(_hgb, "hgb_imdb", "IMDB.zip"),
+    "hin_yelp": partial(_downloaded, "hin_yelp", _YELP_ADDRESS),
 }

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 from hetero_experts.data.dataset import Dataset
-from hetero_experts.data.readers import heco, hgb, tables
+from hetero_experts.data.readers import heco, hgb, hin_yelp, tables
 from hetero_experts.data.readers.known import KNOWN
 from hetero_experts.data.tasks import TaskKind
 from hetero_experts.errors import InputError, unknown_name
@@ -27,6 +27,7 @@ FORMATS: dict[str, Format] = {
     "graph.yml": tables,
     "HGB folder or zip": hgb,
     "HeCo folder": heco,
+    "HIN Yelp folder": hin_yelp,
 }
 
 
@@ -56,7 +57,7 @@ class Location:
 
 
 def load_dataset(name_or_path: str | os.PathLike[str]) -> Dataset:
-    """Read a known data set, a ``graph.yml``, an HGB folder or zip, or a HeCo folder."""
+    """Read a known data set, a ``graph.yml``, an HGB folder or zip, or a HeCo or Yelp folder."""
     return locate(name_or_path).read()
 
 
