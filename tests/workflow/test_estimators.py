@@ -184,3 +184,11 @@ def test_ids_that_have_turned_into_text_are_refused():
     model = hx.NodeClassifier(epochs=1).fit(graph(int), "a", pd.Series(np.arange(30) % 3))
     with pytest.raises(hx.InputError, match="Numbers and text never match"):
         model.predict(graph(str))
+
+
+def test_a_rare_one_of_several_labels_starts_out_unlikely():
+    labels = LABELS.map(lambda field: [field])
+    labels.iloc[0] = ["maths", "rare"]
+    model = hx.NodeClassifier(epochs=1, validation=0).fit(GRAPH, "paper", labels)
+    means = model.predict_proba(GRAPH).mean()
+    assert means["rare"] < 0.05 < 0.2 < means["maths"]

@@ -11,6 +11,8 @@ from hetero_experts.errors import lookup
 from hetero_experts.nn.backbones import HGAMLP, SeHGNN
 from hetero_experts.nn.heads import Head, HopeHead, LinearHead, MlpHead, TopTwoHead
 
+_RARE = 0.05
+
 
 def _on_channels(
     backbone: Callable[..., nn.Module], widths: Sequence[int], settings: HopeSettings
@@ -77,6 +79,7 @@ class Network(nn.Module):
     mean: Tensor
     centre: Tensor
     scale: Tensor
+    offset: Tensor
 
     def __init__(self, widths: Sequence[int], out_dim: int, settings: HopeSettings) -> None:
         super().__init__()
@@ -86,6 +89,7 @@ class Network(nn.Module):
         self.register_buffer("mean", torch.zeros(sum(widths)))
         self.register_buffer("centre", torch.zeros(sum(widths)))
         self.register_buffer("scale", torch.ones(sum(widths)))
+        self.register_buffer("offset", torch.zeros(out_dim))
 
     def observe(self, inputs: Tensor, *, standardise: bool) -> None:
         """Note the mean of some training inputs, and perhaps standardise each channel by them."""
@@ -97,13 +101,20 @@ class Network(nn.Module):
             self.centre.copy_(mean)
             self.scale.copy_(1 / spreads.repeat_interleave(torch.tensor(self.widths)))
 
+    def expect(self, frequencies: Tensor) -> None:
+        """Start each rare one of several labels from its log-odds rather than from one half.
+
+        Otherwise the first epochs go into learning that nearly every answer is no.
+        """
+        self.offset.copy_(torch.where(frequencies < _RARE, frequencies.logit(), 0))
+
     def views(self, inputs: Tensor) -> Tensor:
         """The channels side by side, ``[batch, sum(widths)] -> [batch, views, dim]``."""
         return self.backbone(((inputs - self.centre) * self.scale).split(self.widths, dim=1))
 
     def forward(self, inputs: Tensor) -> Tensor:
         """``[batch, sum(widths)] -> [batch, classes]``."""
-        return self.head(self.views(inputs))
+        return self.head(self.views(inputs)) + self.offset
 
 
 def count_parameters(module: nn.Module) -> int:

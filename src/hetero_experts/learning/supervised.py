@@ -144,6 +144,8 @@ def train_classifier(
             training.rows[torch.randperm(len(training.rows))[:_REFERENCE_NODES].numpy()]
         )
         network.observe(reference, standardise=settings.standardise)
+        if training.multilabel:
+            network.expect(torch.from_numpy(training.indicators.mean(0)))
         averaged = copy.deepcopy(network).eval().requires_grad_(False)
         optimiser = torch.optim.AdamW(
             network.parameters(),
