@@ -99,3 +99,9 @@ def test_a_newer_format_or_a_foreign_class_is_refused(tmp_path, version, tree, m
     save_file({}, tmp_path / "value", {"format_version": version, "value": json.dumps(tree)})
     with pytest.raises(InputError, match=message):
         storage.load(tmp_path / "value")
+
+
+def test_a_stored_file_has_the_permissions_of_any_other(tmp_path):
+    storage.save(np.ones(1), tmp_path / "value")
+    (tmp_path / "other").touch()
+    assert (tmp_path / "value").stat().st_mode == (tmp_path / "other").stat().st_mode

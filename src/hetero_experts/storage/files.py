@@ -23,7 +23,10 @@ def atomic_write(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
+        temporary.touch()
+        usual_mode = temporary.stat().st_mode  # safetensors makes files that only their owner reads
         yield temporary
+        temporary.chmod(usual_mode)
         with temporary.open("rb+") as file:
             os.fsync(file.fileno())
         temporary.replace(path)

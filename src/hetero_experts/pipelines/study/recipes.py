@@ -1,13 +1,9 @@
 """Turns the stages' own wiring into a study's steps, so that it is written only once."""
 
-import pandas as pd
 from kedro.pipeline import Pipeline
 
-from hetero_experts.learning.supervised import Classifier
-from hetero_experts.learning.tuning import Prompts
 from hetero_experts.pipelines import stage_of, stage_pipelines
-from hetero_experts.workflow.scoring import Scores
-from hetero_experts.workflow.studies.outcomes import Result
+from hetero_experts.workflow.studies.last_step import keep_result
 from hetero_experts.workflow.studies.steps import Recipes, Step
 
 # Each method's model, scores and predictions.
@@ -16,11 +12,6 @@ _ENDS = {
     "choe": ("choe.prompts", "choe.scores", "choe.predictions"),
 }
 _PHASES = {"choe_pretraining": "pretraining", "training": "training", "evaluation": "scoring"}
-
-
-def keep_result(model: Classifier | Prompts, scores: Scores, predictions: pd.DataFrame) -> Result:
-    """End a run. The predictions are an input so that their time is counted."""
-    return Result(scores.metrics, model.num_parameters, model.history)
 
 
 def recipes() -> Recipes:

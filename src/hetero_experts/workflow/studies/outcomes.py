@@ -4,27 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import pandas as pd
-
 from hetero_experts.data.readers import locate
 from hetero_experts.errors import InputError
-from hetero_experts.storage import fingerprint, fingerprint_files, storable
+from hetero_experts.storage import fingerprint, fingerprint_files
 from hetero_experts.workflow.studies.cache import Cache, Receipt
 from hetero_experts.workflow.studies.cluster import Cluster
 from hetero_experts.workflow.studies.design import Run
+from hetero_experts.workflow.studies.last_step import Result
 from hetero_experts.workflow.studies.steps import Job, Output, Raw, Recipes, plan_jobs
 
 PHASES = ("preparation", "pretraining", "training", "inference")
-
-
-@storable("study.result")
-@dataclass(frozen=True, eq=False)
-class Result:
-    """All that a study keeps of a model: its scores, size and learning curves."""
-
-    metrics: dict[str, float]
-    parameters: int
-    history: pd.DataFrame
 
 
 @dataclass(frozen=True, eq=False)

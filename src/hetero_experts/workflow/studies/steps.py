@@ -23,7 +23,7 @@ _COMPUTING_CODE = [
     "learning/**/*.py",
     "nn/**/*.py",
     "pipelines/[!s]*/nodes.py",
-    "pipelines/study/recipes.py",
+    "workflow/studies/last_step.py",
     "workflow/long_tail.py",
     "workflow/scoring.py",
 ]

@@ -1,0 +1,25 @@
+"""The step that ends every run of a study."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from hetero_experts.learning.supervised import Classifier
+from hetero_experts.learning.tuning import Prompts
+from hetero_experts.storage import storable
+from hetero_experts.workflow.scoring import Scores
+
+
+@storable("study.result")
+@dataclass(frozen=True, eq=False)
+class Result:
+    """All that a study keeps of a model: its scores, size and learning curves."""
+
+    metrics: dict[str, float]
+    parameters: int
+    history: pd.DataFrame
+
+
+def keep_result(model: Classifier | Prompts, scores: Scores, predictions: pd.DataFrame) -> Result:
+    """End a run. The predictions are an input so that their time is counted."""
+    return Result(scores.metrics, model.num_parameters, model.history)
