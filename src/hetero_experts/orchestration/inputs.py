@@ -5,7 +5,6 @@ from typing import Any
 
 from kedro.io import AbstractDataset, DatasetError
 
-from hetero_experts import storage
 from hetero_experts.data.readers import Location, locate
 from hetero_experts.errors import InputError, lookup
 from hetero_experts.orchestration.config_loader import STUDY_NAME
@@ -30,7 +29,7 @@ class RawFiles(_Input):
         return locate(self.name_or_path)
 
     def provenance(self) -> Provenance:
-        return Provenance(storage.fingerprint_files(locate(self.name_or_path).files()))
+        return Provenance(locate(self.name_or_path).digest())
 
 
 class StudyFile(_Input):

@@ -86,8 +86,7 @@ def input_records(catalog: CatalogProtocol, node: Node) -> dict[str, Provenance]
 def settings_read(catalog: CatalogProtocol, node: Node) -> dict[str, Any]:
     """The settings that a node takes, under dotted names."""
     names = [name for name in node.inputs if name.startswith("params:")]
-    values = {name.removeprefix("params:"): catalog.load(name) for name in names}
-    return {key: v for name, value in values.items() for key, v in flatten(value, name).items()}
+    return flatten({name.removeprefix("params:"): catalog.load(name) for name in names})
 
 
 def outdated_ancestor(

@@ -12,6 +12,7 @@ from hetero_experts.data.readers import heco, hgb, hin_yelp, tables
 from hetero_experts.data.readers.known import KNOWN
 from hetero_experts.data.tasks import TaskKind
 from hetero_experts.errors import InputError, unknown_name
+from hetero_experts.storage import fingerprint_files
 
 
 class Format(Protocol):
@@ -50,6 +51,10 @@ class Location:
     def files(self) -> list[Path]:
         """List every file that :meth:`read` depends on, in a stable order."""
         return FORMATS[self.format].files(self.path)
+
+    def digest(self) -> str:
+        """Fingerprint the bytes of those files."""
+        return fingerprint_files(self.files())
 
     def task_kind(self) -> TaskKind:
         """Tell the kind of task from the labels alone, without reading the graph."""

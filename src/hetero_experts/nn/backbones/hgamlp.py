@@ -1,7 +1,5 @@
 """HGAMLP: Heterogeneous Graph Attention MLP (Liang et al., 2024), in the form that HOPE uses."""
 
-from collections.abc import Sequence
-
 from torch import Tensor, nn
 
 from hetero_experts.nn.backbones.projection import ChannelBackbone
@@ -13,11 +11,8 @@ class HGAMLP(ChannelBackbone):
     This is the variant for large graphs, which keeps the scaled channels apart as views.
     """
 
-    def __init__(
-        self, widths: Sequence[int], dim: int, *, dropout: float, input_dropout: float
-    ) -> None:
-        super().__init__(widths, dim, dropout=dropout, input_dropout=input_dropout)
-        self.fuse = _NodeAdaptiveWeights(dim)
+    def build_fusion(self, dim: int) -> nn.Module:
+        return _NodeAdaptiveWeights(dim)
 
 
 class _NodeAdaptiveWeights(nn.Module):

@@ -1,6 +1,7 @@
 """The projection of precomputed channels that SeHGNN and HGAMLP share."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 import torch
@@ -9,7 +10,7 @@ from torch import Tensor, nn
 from hetero_experts.nn.dropout import Dropout
 
 
-class ChannelBackbone(nn.Module):
+class ChannelBackbone(nn.Module, ABC):
     """Maps each channel to a common width, and passes it through two blocks of its own.
 
     Args:
@@ -18,8 +19,6 @@ class ChannelBackbone(nn.Module):
         dropout: Applied after each block.
         input_dropout: Applied once the channels have a common width.
     """
-
-    fuse: nn.Module
 
     def __init__(
         self, widths: Sequence[int], dim: int, *, dropout: float, input_dropout: float
@@ -31,6 +30,11 @@ class ChannelBackbone(nn.Module):
             *_projection_block(len(widths), dim, dropout),
             *_projection_block(len(widths), dim, dropout),
         )
+        self.fuse = self.build_fusion(dim)
+
+    @abstractmethod
+    def build_fusion(self, dim: int) -> nn.Module:
+        """The last step, in which a node's views meet. It keeps ``[batch, views, dim]``."""
 
     def forward(self, channels: Sequence[Tensor]) -> Tensor:
         """One ``[batch, width]`` tensor for each channel ``-> [batch, views, dim]``."""

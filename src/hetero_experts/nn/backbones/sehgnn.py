@@ -1,7 +1,6 @@
 """SeHGNN: Simple and Efficient Heterogeneous Graph Neural Network (Yang et al., 2023)."""
 
 import math
-from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
@@ -15,11 +14,8 @@ class SeHGNN(ChannelBackbone):
     The original's last two steps, flattening and classifying, belong to the head here.
     """
 
-    def __init__(
-        self, widths: Sequence[int], dim: int, *, dropout: float, input_dropout: float
-    ) -> None:
-        super().__init__(widths, dim, dropout=dropout, input_dropout=input_dropout)
-        self.fuse = SemanticFusion(dim)
+    def build_fusion(self, dim: int) -> nn.Module:
+        return SemanticFusion(dim)
 
 
 class SemanticFusion(nn.Module):

@@ -6,7 +6,7 @@ from typing import Any
 
 from hetero_experts.data.readers import locate
 from hetero_experts.errors import InputError
-from hetero_experts.storage import fingerprint, fingerprint_files
+from hetero_experts.storage import fingerprint
 from hetero_experts.workflow.studies.cache import Cache, Receipt
 from hetero_experts.workflow.studies.cluster import Cluster
 from hetero_experts.workflow.studies.design import Run
@@ -87,7 +87,7 @@ class Runner:
             if path not in self._files:
                 try:
                     location = locate(path)
-                    self._files[path] = Raw(location, fingerprint_files(location.files()))
+                    self._files[path] = Raw(location, location.digest())
                 except InputError as error:
                     self._files[path] = error
             if isinstance(found := self._files[path], InputError):

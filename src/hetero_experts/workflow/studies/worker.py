@@ -17,7 +17,6 @@ from threadpoolctl import threadpool_limits
 
 from hetero_experts.errors import InputError
 from hetero_experts.progress import console, logger
-from hetero_experts.storage import fingerprint_files
 from hetero_experts.workflow.studies.cache import Cache, Cost, Receipt
 from hetero_experts.workflow.studies.memory import measured_memory
 from hetero_experts.workflow.studies.steps import Job, Output, Raw, code_fingerprint
@@ -80,7 +79,7 @@ def _value(argument: Any, store: Cache) -> Any:
 
 def _check_unchanged(raws: list[Raw]) -> None:
     for location, digest in raws:
-        if fingerprint_files(location.files()) != digest:
+        if location.digest() != digest:
             raise InputError(f"The files of {location.path} have changed since the study started.")
 
 
