@@ -1,0 +1,80 @@
+"""The one door to DGL, which samples neighbours and walks. It is imported only when needed."""
+
+import os
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+from scipy import sparse
+
+from hetero_experts.data.metapaths import Step
+from hetero_experts.errors import InputError
+
+EdgeType = tuple[str, str, str]
+"""DGL's names for a relation's sender type, for the relation, and for its receiver type."""
+
+_SEEDS = 2**31
+_RANDOMNESS = threading.RLock()
+
+
+def require_dgl(feature: str) -> Any:
+    """Import DGL and return it, or refuse in the name of the ``feature`` that needs it."""
+    os.environ.setdefault("DGLBACKEND", "pytorch")
+    try:
+        import dgl
+    except (ImportError, OSError) as error:
+        raise InputError(
+            f"{feature} needs DGL 1.1.3, which exists for Python 3.11 on Linux and macOS: "
+            f"pip install dgl==1.1.3. Importing it failed with: {error}"
+        ) from error
+    return dgl
+
+
+@contextmanager
+def dgl_seeded(seed: int) -> Iterator[None]:
+    """Seed DGL and run one block on one thread: with more, its samples differ between processes.
+
+    torch shares DGL's threads, so keep heavy arithmetic outside the block.
+    """
+    dgl = require_dgl("Sampling")
+    with _RANDOMNESS:
+        torch.get_num_threads()  # a thread's first call into torch resets its count
+        threads = dgl.utils.get_num_threads()
+        dgl.utils.set_num_threads(1)
+        try:
+            dgl.seed(int(seed) % _SEEDS)
+            yield
+        finally:
+            dgl.utils.set_num_threads(threads)
+
+
+def dgl_graph(
+    matrices: Mapping[Step, sparse.csr_array], counts: Mapping[str, int]
+) -> tuple[Any, dict[Step, EdgeType]]:
+    """Build a graph whose edges point from each step's end to its start.
+
+    Args:
+        matrices: For at least one step, a ``[num_starts, num_ends]`` matrix. An edge's id is the
+            position of its entry in the matrix's ``data``.
+        counts: The number of nodes of each type.
+
+    Returns:
+        The ``DGLGraph``, with int64 ids, and each step's edge type in it. DGL's names are numbers,
+        so that no name of the user's can clash: a type's name is in the edge types that touch it.
+    """
+    dgl = require_dgl("Sampling")
+    names = {node_type: f"type{number}" for number, node_type in enumerate(sorted(counts))}
+    edge_types = {
+        step: (names[step.end], f"step{number}", names[step.start])
+        for number, step in enumerate(sorted(matrices))
+    }
+    edges = {}
+    for step, matrix in matrices.items():
+        receivers = np.repeat(np.arange(matrix.shape[0], dtype=np.int64), np.diff(matrix.indptr))
+        senders = matrix.indices.astype(np.int64)
+        edges[edge_types[step]] = torch.from_numpy(senders), torch.from_numpy(receivers)
+    sizes = {names[node_type]: int(count) for node_type, count in counts.items()}
+    return dgl.heterograph(edges, sizes), edge_types
