@@ -4,22 +4,35 @@
 
 ``NAME`` is ``settings``, or a study whose ``results.csv`` is kept in ``docs/results``. The studies
 given as arguments are first copied there from their latest run.
+
+Options may follow a study's name. Commas separate values, and quotes keep spaces.
+
+    tables=scores,costs      of scores, differences and costs; by default the first two
+    metrics=micro_f1         the scores to show
+    against=hope.head:mlp    another baseline, as COLUMN:VALUE
+    dataset=hgb_acm          only the runs with these values, for any column
+
+``NAME+costs`` is short for all three tables.
 """
 
 import json
 import re
+import shlex
 import shutil
 import sys
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
+import yaml
 
 from hetero_experts.config import Settings, flatten
+from hetero_experts.errors import InputError, lookup, unknown_name
 from hetero_experts.workflow.presets import resolve_settings
 from hetero_experts.workflow.studies.tables import summary_tables, to_markdown
 
 DOCS = Path(__file__).parent
-BLOCK = re.compile(r"(<!-- generated: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
+BLOCK = re.compile(r"(<!-- generated: ([^>\n]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
 def settings_table() -> str:
@@ -35,11 +48,30 @@ def settings_table() -> str:
     return "\n".join(lines) + "\n"
 
 
-def results_tables(study: str) -> str:
-    """A study's scores and paired differences and, after ``+costs``, its costs."""
+def results_tables(marker: str) -> str:
+    """The tables that a study's name and options ask for."""
+    study, *words = shlex.split(marker)
     name, with_costs, _ = study.partition("+costs")
-    tables = summary_tables(pd.read_csv(DOCS / "results" / f"{name}.csv"))
-    return to_markdown([table for table in tables if with_costs or table.title != "Costs"])
+    results = pd.read_csv(DOCS / "results" / f"{name}.csv", dtype={"variant": str})
+    options = {key: text.split(",") for key, _, text in (word.partition("=") for word in words)}
+    kinds = options.pop("tables", ["scores", "differences"] + ["costs"] * bool(with_costs))
+    metrics = options.pop("metrics", None)
+    changes = (each.partition(":") for each in options.pop("against", []))
+    against = {key: _value(results, key, text) for key, _, text in changes}
+    where = {key: [_value(results, key, text) for text in options[key]] for key in options}
+    tables = summary_tables(results, metrics, kinds=kinds, where=where, against=against)
+    if not tables:
+        raise InputError(f"Nothing is left to show for {marker!r}.")
+    return to_markdown(tables)
+
+
+def _value(results: pd.DataFrame, column: str, text: str) -> Any:
+    """The value of a column that a marker's text stands for."""
+    values = lookup(dict(results.items()), column, "option or column").dropna().unique()
+    for value in values:
+        if value == (text if isinstance(value, str) else yaml.safe_load(text)):
+            return value
+    raise unknown_name(column, text, values)
 
 
 def regenerated(page: Path) -> str:

@@ -67,6 +67,12 @@ def results(project):
     return pd.read_csv(project.versions("results.csv")[-1])
 
 
+def link_scores(value, *prefixes):
+    """Every score of a link run under each prefix, all with this value."""
+    names = ["auc", "average_precision", "precision", "mrr", "hits_at_1", "hits_at_3", "hits_at_10"]
+    return {f"{prefix}_{name}": value for prefix in prefixes for name in names}
+
+
 def finished_jobs(project, function="*"):
     """When each finished job of the cache was finished."""
     receipts = project.path.glob(f"data/09_study_cache/{function}-*/receipt.safetensors")

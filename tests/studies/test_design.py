@@ -102,6 +102,13 @@ def test_variants_with_sweeps_baselines_and_published_figures(plan):
         ("variants: {one: {choe.shots: 1}}", "No run reads 'choe.shots'"),
         ("baseline: {dataset: planes}", "cannot name a dataset"),
         ("search: {ranges: {hope: {head: [linaer, hope]}}}", "Did you mean 'linear'"),
+        ("published: [{where: {}, fixed_au: 0.5}]", "Did you mean 'fixed_auc'"),
+        ("search: {metric: fixed_auc, ranges: {hope.epochs: [1]}}", "Unknown metric 'fixed_auc'"),
+        ("variants: {one: {seeds: []}}", "at least 1 item"),
+        ("overrides: [{where: {dataset: plane}, settings: {}}]", "Did you mean 'planes'"),
+        ("overrides: [{where: {}, settings: {hope.epoch: 1}}]", "Did you mean 'hope.epochs'"),
+        ("overrides: [{where: {}, settings: {choe.shots: 1}}]", "has no effect"),
+        ("overrides: [{where: {}, settings: {seed: 1}}]", "has no effect"),
         ("seeds: [1", "mine.yml"),
         (str({"axes": {key: list(range(10)) for key in "abcdefghij"}}), "more than 20,000 runs"),
     ],
@@ -134,3 +141,39 @@ def test_a_baseline_is_found_by_the_settings_of_a_variant(plan):
 )
 def test_a_name_shows_what_the_command_line_overrode(plan, text, name):
     assert table_of(*plan(text, hope={"head": "mlp"}, seed=1))["configuration"].item() == name
+
+
+def test_each_variant_has_its_own_baseline_and_may_have_its_own_seeds(plan):
+    table = table_of(
+        *plan("""
+        axes: {dataset: [planes, players], hope.head: [hope, linear]}
+        variants:
+          slow: {hope.backbone: hgamlp, hope.dropout: 0.1, seeds: [2]}
+          fast: {hope.backbone: sehgnn}
+        baseline: {hope.head: linear}
+        """)
+    )
+    assert table["baseline"].tolist() == (table["variant"] + ", head=linear").tolist()
+    assert table["variant"].tolist() == ["slow"] * 4 + ["fast"] * 12
+    assert table["seed"].tolist() == [2] * 4 + [1] * 4 + [2] * 4 + [3] * 4
+
+
+def test_a_baseline_with_fewer_seeds_is_not_replaced_on_the_others(plan):
+    variants = "{first: {}, full: {seeds: [1]}, last: {}}"
+    table = table_of(*plan(f"{{variants: {variants}, baseline: {{variant: full}}}}"))
+    assert table["baseline"].tolist() == ["full"] * 7
+
+
+def test_overrides_apply_in_order_to_the_runs_that_match(plan):
+    text = """
+        axes: {dataset: [planes, players]}
+        variants: {a: {hope.epochs: 2}, b: {}}
+        overrides:
+          - {where: {dataset: players}, settings: {hope.epochs: 3}}
+          - {where: {dataset: players, variant: b}, settings: {hope: {epochs: 4}}}
+        seeds: [1]
+        """
+    study, runs = plan(text)
+    assert [run.settings.hope.epochs for run in runs] == [2, 3, 1, 4]
+    assert table_of(study, runs)["configuration"].tolist() == ["a", "a", "b", "b"]
+    assert {run.settings.hope.epochs for run in plan(text, hope={"epochs": 9})[1]} == {9}

@@ -3,6 +3,8 @@
 import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import or_
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,7 @@ from hetero_experts.data.readers.known import KNOWN
 from hetero_experts.errors import InputError, lookup, unknown_name
 from hetero_experts.storage import storable
 from hetero_experts.workflow.presets import resolve_settings
-from hetero_experts.workflow.studies.spec import Grid, StudySpec
+from hetero_experts.workflow.studies.spec import StudySpec, Variant
 from hetero_experts.workflow.studies.steps import Recipes, settings_read
 
 MAX_RUNS = 20_000
@@ -78,13 +80,15 @@ def expand(study: Study, recipes: Recipes, chosen: Mapping[str, Any] | None = No
         recipes: The methods.
         chosen: A search's values for this trial.
     """
-    seeds = [study.above["seed"]] if "seed" in study.above else study.spec.seeds
-    points = list(itertools.islice(_points(study.spec), MAX_RUNS + 1))
-    if len(points) * len(seeds) > MAX_RUNS:
+    points = list(itertools.islice(_points(study), MAX_RUNS + 1))
+    if len(points) > MAX_RUNS:
         raise InputError(f"The study has more than {MAX_RUNS:,} runs. Divide it.")
     runs: dict[str, Run] = {}
-    for seed, (base, point) in itertools.product(seeds, points):
-        run = _run(study, recipes, base, {**point, **(chosen or {}), "seed": seed})
+    for _, base, point in sorted(points, key=lambda each: each[0]):
+        point |= chosen or {}
+        run = _run(study, recipes, base, point)
+        if matching := [each.settings for each in study.spec.overrides if run.matches(each.where)]:
+            run = _run(study, recipes, reduce(or_, matching, base), point)
         runs.setdefault(repr(run.coordinates), run)
     return list(runs.values())
 
@@ -116,13 +120,24 @@ def check(study: Study, recipes: Recipes) -> None:
                 )
     if "dataset" in spec.baseline:
         raise InputError("A baseline cannot name a dataset: runs are compared within each.")
-    for where in (spec.baseline, *(figure.where for figure in spec.published)):
+    figures, overrides = (
+        [each.where for each in part] for part in (spec.published, spec.overrides)
+    )
+    for where in (spec.baseline, *figures, *overrides):
         for key, value in where.items():
             values = [run.values[key] for run in runs if key in run.values]
             if not values:
                 raise unknown_name("key", key, dict.fromkeys(k for run in runs for k in run.values))
             if value not in values:
                 raise unknown_name(key, value, dict.fromkeys(map(str, values)))
+    for override in spec.overrides:
+        matching = [run for run in runs if run.matches(override.where)]
+        free = {key for run in matching for key in run.values.keys() - run.coordinates.keys()}
+        if idle := override.settings.keys() - free:
+            raise InputError(
+                f"The override of {min(idle)!r} for {override.where} has no effect. "
+                "It must match a run, and name a setting that the run reads and that is no axis."
+            )
     for key, bounds in spec.search.ranges.items() if spec.search else ():
         lookup(searchable(study, recipes), key, "setting to search")
         for choice in bounds.choices:
@@ -130,14 +145,18 @@ def check(study: Study, recipes: Recipes) -> None:
                 expand(study, recipes, {key: choice})
 
 
-def _points(spec: StudySpec) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
-    """Each combination, as the values that it shares with others and those that place it."""
-    for name, variant in (spec.variants or {"": Grid()}).items():
+def _points(study: Study) -> Iterator[tuple[int, dict[str, Any], dict[str, Any]]]:
+    """For each run: its seed's turn, the values that it shares and those that place it."""
+    spec = study.spec
+    for name, variant in (spec.variants or {"": Variant()}).items():
+        base = {"method": "hope"} | spec.base | variant.base
         shared = {key: values for key, values in spec.axes.items() if key not in variant.base}
         axes = shared | variant.axes
+        seeds = [study.above["seed"]] if "seed" in study.above else variant.seeds or spec.seeds
         for values in itertools.product(*axes.values()):
             point = ({"variant": name} if name else {}) | dict(zip(axes, values, strict=True))
-            yield {"method": "hope"} | spec.base | variant.base, point
+            for turn, seed in enumerate(seeds):
+                yield turn, base, point | {"seed": seed}
 
 
 def _run(study: Study, recipes: Recipes, base: dict[str, Any], point: dict[str, Any]) -> Run:
@@ -157,7 +176,7 @@ def _run(study: Study, recipes: Recipes, base: dict[str, Any], point: dict[str, 
     relevant = settings_read(steps, settings) | {"preset": settings.preset}
     relevant |= {key: str(values[key]) for key in ("method", "variant", *roles) if key in values}
     # A variant whose own setting the command line overrides is no longer what its name says.
-    variant = study.spec.variants.get(point.get("variant", ""), Grid())
+    variant = study.spec.variants.get(point.get("variant", ""), Variant())
     keys = ["method", *roles, *point, *(key for key in variant.base if key in study.above)]
     coordinates = {key: relevant[key] for key in keys if key in relevant}
     return Run(coordinates, relevant, {name: path(key) for key, name in roles.items()}, settings)

@@ -8,10 +8,10 @@ import pandas as pd
 
 from hetero_experts.storage import storable
 from hetero_experts.workflow.studies.design import Run, Study
+from hetero_experts.workflow.studies.metrics import headline_metrics
 from hetero_experts.workflow.studies.outcomes import PHASES, Outcome
 
 _VAGUE = {"name", "seed", "source", "target", "test", "validation"}
-METRICS = ("macro_f1", "micro_f1")
 COSTS = ("parameters", "epochs", *(f"{phase}_seconds" for phase in PHASES), "peak_megabytes")
 
 
@@ -73,19 +73,19 @@ def tabulate(study: Study, outcomes: Sequence[Outcome]) -> pd.DataFrame:
     """One row for each run, with the configuration it is compared with and any published score."""
     runs = [outcome.run for outcome in outcomes]
     naming = Naming(runs)
-    peers: dict[tuple, list[Run]] = {}
+    peers: dict[str, dict[str, Run]] = {}  # whatever their seeds, which variants need not share
     for run in runs:
-        peers.setdefault(_block(run), []).append(run)
-    rows = [
-        row_of(outcome, naming.configuration(outcome.run))
-        | {
-            "baseline": naming.configuration(
-                _baseline(study, outcome.run, peers[_block(outcome.run)])
-            )
-        }
-        | _published(study, outcome.run)
-        for outcome in outcomes
-    ]
+        peers.setdefault(run.coordinates["dataset"], {}).setdefault(naming.configuration(run), run)
+    baselines = {
+        (dataset, name): naming.configuration(_baseline(study, run, list(named.values())))
+        for dataset, named in peers.items()
+        for name, run in named.items()
+    }
+    rows = []
+    for outcome in outcomes:
+        name = naming.configuration(outcome.run)
+        baseline = {"baseline": baselines[outcome.run.coordinates["dataset"], name]}
+        rows.append(row_of(outcome, name) | baseline | _published(study, outcome.run))
     return table_of(rows, naming.keys)
 
 
@@ -99,7 +99,8 @@ def row_of(outcome: Outcome, configuration: str) -> dict[str, Any]:
 def table_of(rows: list[dict[str, Any]], keys: Sequence[str]) -> pd.DataFrame:
     """Put the columns in an order that reads well, and keep whole numbers whole."""
     table = pd.DataFrame(rows, dtype=object)
-    first = ["configuration", *(key for key in keys if key != "seed"), "seed", "status", *METRICS]
+    first = ["configuration", *(key for key in keys if key != "seed"), "seed", "status"]
+    first += headline_metrics(table.columns)
     last = [*COSTS, "error"]
     middle = table.columns.difference(first + last, sort=False)
     table = table.reindex(columns=[*first, *middle, *last])
@@ -114,17 +115,13 @@ def _cell(value: Any) -> Any:
     return value
 
 
-def _block(run: Run) -> tuple:
-    return run.coordinates["dataset"], run.coordinates["seed"]
-
-
 def _baseline(study: Study, run: Run, peers: list[Run]) -> Run:
     """The peer that differs from the run only as ``baseline`` says, or else its method's first."""
     changed = study.spec.baseline
 
     def is_counterpart(peer: Run) -> bool:
         own = {key: value for key, value in changed.items() if key in peer.values}
-        others = peer.coordinates.keys() & run.coordinates.keys() - {"variant", *changed}
+        others = peer.coordinates.keys() & run.coordinates.keys() - {"variant", "seed", *changed}
         same = all(peer.coordinates[key] == run.coordinates[key] for key in others)
         return bool(own) and peer.matches(own) and same
 
@@ -137,6 +134,5 @@ def _published(study: Study, run: Run) -> dict[str, float]:
     figures: dict[str, float] = {}
     for figure in study.spec.published:
         if run.matches(figure.where):
-            given = figure.model_dump(include=set(METRICS), exclude_none=True)
-            figures |= {f"published_{name}": given[name] for name in METRICS if name in given}
+            figures |= {f"published_{name}": value for name, value in figure.scores.items()}
     return figures

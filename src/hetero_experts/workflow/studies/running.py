@@ -11,15 +11,9 @@ from hetero_experts.workflow.studies.cache import Cache
 from hetero_experts.workflow.studies.cluster import Cluster
 from hetero_experts.workflow.studies.design import GRAPHS, Run, Study, expand
 from hetero_experts.workflow.studies.logbook import Logbook, open_logbook
+from hetero_experts.workflow.studies.metrics import TITLES, is_test_score
 from hetero_experts.workflow.studies.outcomes import Outcome, Runner
-from hetero_experts.workflow.studies.results import (
-    METRICS,
-    Naming,
-    Results,
-    row_of,
-    table_of,
-    tabulate,
-)
+from hetero_experts.workflow.studies.results import Naming, Results, row_of, table_of, tabulate
 from hetero_experts.workflow.studies.spec import Search
 from hetero_experts.workflow.studies.steps import Recipes
 from hetero_experts.workflow.tracking import Tracker
@@ -89,9 +83,7 @@ class _Invocation:
             return outcomes
 
         trials = search(self._study, options, self._recipes, evaluate)
-        scores = trials.query("state == 'complete'").set_index("trial")[
-            f"validation_{options.metric}"
-        ]
+        scores = trials.query("state == 'complete'").set_index("trial")[trials.columns[2]]
         best = int(scores.idxmax()) if len(scores) else None
         table = table_of([_trial_row(outcome, best) for outcome in seen], keys)
         winners = [outcome.run for outcome in seen if outcome.run.coordinates["trial"] == best]
@@ -128,7 +120,7 @@ class _Invocation:
 
 def _blind(measurements: dict[str, Any]) -> dict[str, Any]:
     """Without test scores, so that nobody chooses by them."""
-    return {k: v for k, v in measurements.items() if k.startswith("validation_") or "_f1" not in k}
+    return {name: value for name, value in measurements.items() if not is_test_score(name)}
 
 
 def _trial_row(outcome: Outcome, best: int | None) -> dict[str, Any]:
@@ -137,5 +129,5 @@ def _trial_row(outcome: Outcome, best: int | None) -> dict[str, Any]:
     row = row_of(outcome, f"trial {trial}" + " (best)" * (trial == best))
     if trial not in (1, best) or outcome.error:
         return _blind(row)
-    test = {name: row.get(f"rest_{name}", row[name]) for name in METRICS}
+    test = {name: row.get(f"rest_{name}", row[name]) for name in TITLES if name in row}
     return _blind(row) | test | {"baseline": "trial 1" + " (best)" * (best == 1)}

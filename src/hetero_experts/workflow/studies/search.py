@@ -14,15 +14,42 @@ import pandas as pd
 from optuna import distributions
 from optuna.trial import TrialState
 
-from hetero_experts.errors import InputError
+from hetero_experts.errors import InputError, preview
 from hetero_experts.progress import notify
 from hetero_experts.workflow.studies.design import Run, Study, expand, searchable
+from hetero_experts.workflow.studies.metrics import SCORES, TASK_SCORES, VALIDATION
 from hetero_experts.workflow.studies.outcomes import Outcome
 from hetero_experts.workflow.studies.spec import Range, Search
 from hetero_experts.workflow.studies.steps import Recipes
 
 Evaluate = Callable[[Sequence[tuple[int, Run]]], list[Outcome]]
 """Takes runs with the numbers of their trials, and returns their outcomes in that order."""
+
+
+class _Objective:
+    """Reads each run's validation score: the chosen metric, or else its task's own."""
+
+    def __init__(self, metric: str | None) -> None:
+        self._metric = metric
+        self._used: set[str] = set()
+
+    @property
+    def name(self) -> str:
+        """Such as ``validation_auc``, or ``validation_score`` for a mean over different ones."""
+        return VALIDATION + (min(self._used) if len(self._used) == 1 else "score")
+
+    def __call__(self, outcome: Outcome) -> float:
+        measured = [name for name in SCORES if VALIDATION + name in outcome.measurements]
+        if not measured:
+            raise InputError("A search needs validation labels or edges. Raise split.validation.")
+        metric = self._metric or next(name for name in TASK_SCORES if name in measured)
+        if metric not in measured:
+            raise InputError(
+                f"{outcome.run.coordinates['dataset']} has no {metric}. Leave the search's "
+                f"`metric` out, or choose among {preview(measured, len(SCORES))}."
+            )
+        self._used.add(metric)
+        return outcome.measurements[VALIDATION + metric]
 
 
 def search(study: Study, options: Search, recipes: Recipes, evaluate: Evaluate) -> pd.DataFrame:
@@ -42,14 +69,15 @@ def search(study: Study, options: Search, recipes: Recipes, evaluate: Evaluate) 
     tuner.enqueue_trial(
         {k: own[k] for k, bounds in options.ranges.items() if _holds(bounds, own[k])}
     )
+    objective = _Objective(options.metric)
     while (remaining := options.trials - len(tuner.trials)) > 0:
         trials = [tuner.ask(space) for _ in range(min(options.parallel, remaining))]
-        _run_round(tuner, trials, study, recipes, evaluate, f"validation_{options.metric}")
+        _run_round(tuner, trials, study, recipes, evaluate, objective)
     return pd.DataFrame(
         {
             "trial": trial.number + 1,
             "state": {"fail": "failed"}.get(trial.state.name.lower(), trial.state.name.lower()),
-            f"validation_{options.metric}": trial.value,
+            objective.name: trial.value,
             **{key: trial.params[key] for key in space},
         }
         for trial in tuner.trials
@@ -62,7 +90,7 @@ def _run_round(
     study: Study,
     recipes: Recipes,
     evaluate: Evaluate,
-    metric: str,
+    objective: _Objective,
 ) -> None:
     live: dict[optuna.Trial, list[Run]] = {}
     for trial in trials:
@@ -81,9 +109,7 @@ def _run_round(
             if outcome.error and live.pop(trial, None):
                 tuner.tell(trial, state=TrialState.FAIL)
             elif not outcome.error:
-                if metric not in outcome.measurements:
-                    raise InputError("A search needs validation labels. Raise split.validation.")
-                scores[trial].append(outcome.measurements[metric])
+                scores[trial].append(objective(outcome))
         for trial in list(live):
             trial.report(fmean(scores[trial]), step)
             if seed == seeds[-1]:

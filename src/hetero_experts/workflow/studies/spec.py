@@ -1,18 +1,20 @@
 """The study file."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_validator
 from yaml import YAMLError
 
 from hetero_experts.config import Block, Count, Seed, Settings, flatten
-from hetero_experts.errors import InputError, validate
+from hetero_experts.errors import InputError, lookup, validate
 from hetero_experts.storage import storable
+from hetero_experts.workflow.studies.metrics import SCORES, TITLES
 
 Score = Annotated[float, Field(ge=0, le=1)]
+Seeds = Annotated[list[Seed], Field(min_length=1)]
 
 
 def _as_where(values: Any) -> Any:
@@ -46,12 +48,36 @@ class Grid(Block):
         return flat
 
 
-class Published(Block):
-    """A paper's figures, to be shown beside the runs that match ``where``."""
+class Variant(Grid):
+    """A named part of a study, with its own ``seeds`` if it has any."""
+
+    seeds: Seeds | None = None
+
+
+class Override(Block):
+    """Settings for the runs that match ``where``. They show in no configuration's name."""
 
     where: Where
-    macro_f1: Score | None = None
-    micro_f1: Score | None = None
+    settings: Where
+
+
+class Published(Block):
+    """A paper's figures, each under its metric, to be shown beside the runs that match."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, Score | None]
+
+    where: Where
+
+    @property
+    def scores(self) -> dict[str, float]:
+        return {name: value for name, value in self.__pydantic_extra__.items() if value is not None}
+
+    @model_validator(mode="after")
+    def _check_metrics(self) -> Self:
+        for name in self.__pydantic_extra__:
+            lookup(TITLES, name, "metric")
+        return self
 
 
 class Range(Block):
@@ -84,7 +110,15 @@ class Search(Block):
     ranges: Annotated[dict[str, Range], Field(min_length=1)]
     trials: Count = 20
     parallel: Count = 4
-    metric: Literal["macro_f1", "micro_f1"] = "macro_f1"
+    metric: str | None = None
+    """Unset: each task's own."""
+
+    @field_validator("metric")
+    @classmethod
+    def _check_metric(cls, metric: str | None) -> str | None:
+        if metric is not None:
+            lookup(SCORES, metric, "metric")
+        return metric
 
     @field_validator("ranges", mode="before")
     @classmethod
@@ -107,8 +141,9 @@ class StudySpec(Grid):
     """A grid, crossed with named variants and with seeds."""
 
     description: str = ""
-    variants: dict[str, Grid] = Field(default_factory=dict)
-    seeds: Annotated[list[Seed], Field(min_length=1)] = Field(default_factory=lambda: [1, 2, 3])
+    variants: dict[str, Variant] = Field(default_factory=dict)
+    overrides: list[Override] = Field(default_factory=list)
+    seeds: Seeds = Field(default_factory=lambda: [1, 2, 3])
     baseline: Where = Field(default_factory=dict)
     published: list[Published] = Field(default_factory=list)
     search: Search | None = None
@@ -116,14 +151,14 @@ class StudySpec(Grid):
     @field_validator("variants", mode="before")
     @classmethod
     def _settings_are_the_base(cls, variants: Any) -> Any:
-        """A variant lists its settings directly, and may add ``axes`` of its own."""
+        """A variant lists its settings directly, and may add ``axes`` and ``seeds`` of its own."""
         if not isinstance(variants, dict):
             return variants
         grids = {}
         for name, values in variants.items():
             if isinstance(values := values or {}, dict) and "base" not in values:
-                base = {key: value for key, value in values.items() if key != "axes"}
-                values = {"base": base, "axes": values.get("axes")}
+                own = {key: values.get(key) for key in ("axes", "seeds")}
+                values = own | {"base": {k: v for k, v in values.items() if k not in own}}
             grids[str(name)] = values
         return grids
 

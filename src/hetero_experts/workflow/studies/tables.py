@@ -2,14 +2,22 @@
 
 import html
 import re
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
-_TITLES = {"macro_f1": "Macro-F1", "micro_f1": "Micro-F1"}
+from hetero_experts.errors import lookup
+from hetero_experts.workflow.studies.differences import (
+    MEAN,
+    axes_of,
+    paired_differences,
+    paired_interval,
+    rebased,
+)
+from hetero_experts.workflow.studies.metrics import TITLES, default_metrics
+
 _COSTS = {
     "parameters": ("parameters", "{:,.0f}"),
     "epochs": ("epochs", "{:.0f}"),
@@ -27,7 +35,13 @@ _LATEX = {
     "^": r"\textasciicircum{}",
     "±": r"$\pm$",
     "−": "$-$",
+    "“": "``",
+    "”": "''",
 }
+
+Column = tuple[str, str]
+"""A data set and a metric."""
+Columns = Sequence[Column]
 
 
 class Table(NamedTuple):
@@ -40,42 +54,69 @@ class Table(NamedTuple):
 
 
 class Sweep(NamedTuple):
-    """Macro-F1 against one numeric setting on one data set, with a column for each curve."""
+    """A data set's main score against one numeric setting, with a column for each curve."""
 
     title: str
+    score: str
     means: pd.DataFrame
     spreads: pd.DataFrame
 
 
-def summary_tables(results: pd.DataFrame) -> list[Table]:
-    """Scores, paired differences and costs, over the completed runs."""
-    runs = _scored(results)
+def summary_tables(
+    results: pd.DataFrame,
+    metrics: Sequence[str] | None = None,
+    *,
+    kinds: Sequence[str] = ("scores", "differences", "costs"),
+    where: Mapping[str, Collection[Any]] | None = None,
+    against: Mapping[str, Any] | None = None,
+) -> list[Table]:
+    """Scores, paired differences and costs, over the completed runs. Empty tables are left out.
+
+    Args:
+        results: A study's ``results.csv``.
+        metrics: The scores to show where a data set has them. By default, its task's usual ones.
+        kinds: Which of the tables to make.
+        where: For some columns, the values of the runs to show. Any run can still be a baseline.
+        against: The values in which a baseline differs, in place of the study's own ``baseline``.
+    """
+    for metric in metrics or ():
+        lookup(TITLES, metric, "metric")
+    everything = runs = _scored(rebased(results, against) if against else results)
+    for key, values in (where or {}).items():
+        runs = runs[runs[key].isin(values)]
     if runs.empty:
         return []
-    tables = [_scores(runs), _differences(runs), _costs(runs)]
+    columns = [
+        (dataset, metric)
+        for dataset, part in runs.groupby("dataset", sort=False)
+        for metric in metrics or default_metrics(part)
+    ]
+    columns += dict.fromkeys((MEAN, metric) for _, metric in columns)
+    makers = {
+        "scores": lambda: _scores(runs, columns),
+        "differences": lambda: _differences(runs, everything, columns),
+        "costs": lambda: _costs(runs),
+    }
+    tables = [lookup(makers, kind, "table")() for kind in kinds]
     return [table for table in tables if not table.cells.empty]
-
-
-def paired_interval(differences: pd.Series) -> tuple[float, float]:
-    """The mean, and half the width of its 95% t interval, which is NaN for one pair."""
-    count = len(differences)
-    return differences.mean(), special.stdtrit(count - 1, 0.975) * differences.std() / count**0.5
 
 
 def sweeps(results: pd.DataFrame) -> Iterator[Sweep]:
     """One sweep for each data set and each numeric setting that takes several values."""
     runs = _scored(results)
-    axes = runs.columns[runs.columns.get_loc("method") : runs.columns.get_loc("seed")]
+    axes = axes_of(runs)
     for key in runs[axes].select_dtypes("number") if "trial" not in runs else ():
         for dataset, part in runs.dropna(subset=key).groupby("dataset", sort=False):
             if part[key].nunique() < 2 or key == "split.seed":
                 continue
+            metric = default_metrics(part)[0]
             others = [name for name in axes if name != key and part[name].nunique() > 1]
             prefixes = [f"{name.rpartition('.')[2]}=" if "." in name else "" for name in others]
             words = (prefixes + part[others].astype(str)).fillna("").to_numpy()
-            curves = [", ".join(filter(None, row)) or "Macro-F1" for row in words]
-            values = (100 * part["macro_f1"]).groupby([part[key], np.array(curves)])
-            yield Sweep(f"{key} on {dataset}", values.mean().unstack(), values.std().unstack())
+            curves = [", ".join(filter(None, row)) or TITLES[metric] for row in words]
+            values = (100 * part[metric]).groupby([part[key], np.array(curves)])
+            means, spreads = values.mean().unstack(), values.std().unstack()
+            yield Sweep(f"{key} on {dataset}", TITLES[metric], means, spreads)
 
 
 def to_markdown(tables: list[Table]) -> str:
@@ -115,60 +156,80 @@ def to_latex(tables: list[Table]) -> str:
 
 
 def _scored(results: pd.DataFrame) -> pd.DataFrame:
-    return results[(results["status"] == "completed") & results["macro_f1"].notna()]
+    has_score = results.filter(list(TITLES)).notna().any(axis=1)
+    return results[(results["status"] == "completed") & has_score]
 
 
-def _by_dataset(runs: pd.DataFrame, cell: Callable[[pd.DataFrame, str], str]) -> dict[str, str]:
-    """One row's cells: each metric on each data set."""
-    return {
-        f"{dataset} {title}": cell(part, metric)
-        for dataset, part in runs.groupby("dataset", sort=False)
-        for metric, title in _TITLES.items()
+def _long(runs: pd.DataFrame, prefix: str = "") -> pd.DataFrame:
+    """A row for each run and each ``metric`` that it has a ``value`` of, in the runs' order."""
+    names = {prefix + metric: metric for metric in TITLES if prefix + metric in runs}
+    labels = runs.filter(["configuration", "baseline", "variant", "dataset", "seed"])
+    values = runs[list(names)].rename(columns=names).astype(float).reset_index(drop=True)
+    values = values.melt(var_name="metric", ignore_index=False).dropna()
+    return labels.reset_index(drop=True).join(values, how="inner").sort_index(kind="stable")
+
+
+def _cells(
+    values: pd.DataFrame, columns: Columns, text: Callable[[pd.Series], str]
+) -> dict[Column, str]:
+    """One row's cells, each written from its seeds' values in percent."""
+    groups = dict(iter(values.groupby(["dataset", "metric"])["value"]))
+    return {column: text(100 * groups[column]) for column in columns if column in groups}
+
+
+def _frame(rows: list[tuple[dict[str, str], dict[Column, str]]], columns: Columns) -> pd.DataFrame:
+    """Lay out rows of labels and cells, without the rows and columns that have no cell."""
+    titles = {
+        (dataset, metric): f"{dataset} {TITLES[metric]}"
+        for dataset, metric in columns
+        if any((dataset, metric) in cells for _, cells in rows)
     }
+    return pd.DataFrame(
+        labels | {title: cells.get(column, "") for column, title in titles.items()}
+        for labels, cells in rows
+        if cells
+    )
 
 
-def _scores(runs: pd.DataFrame) -> Table:
-    seeds = runs.groupby(["configuration", "dataset"]).size()
+def _fewer(values: pd.Series, most: int) -> str:
+    return f" (n={len(values)})" if len(values) < most else ""
 
-    def ours(part: pd.DataFrame, metric: str) -> str:
-        spread = f" ± {100 * part[metric].std():.2f}" if len(part) > 1 else ""
-        fewer = f" (n={len(part)})" if len(part) < seeds.max() else ""
-        return f"{100 * part[metric].mean():.2f}{spread}{fewer}"
 
-    def published(part: pd.DataFrame, metric: str) -> str:
-        figures = part.get(f"published_{metric}", pd.Series()).dropna()
-        return f"{100 * figures.iloc[0]:.2f}" if len(figures) else ""
+def _scores(runs: pd.DataFrame, columns: Columns) -> Table:
+    seeds = runs.groupby(["configuration", "dataset"]).size().max()
+
+    def ours(values: pd.Series) -> str:
+        spread = f" ± {values.std():.2f}" if len(values) > 1 else ""
+        return f"{values.mean():.2f}{spread}{_fewer(values, seeds)}"
 
     rows = []
     for name, part in runs.groupby("configuration", sort=False):
-        rows.append({"configuration": name} | _by_dataset(part, ours))
-        if any((figures := _by_dataset(part, published)).values()):
-            rows.append({"configuration": f"{name} (published)"} | figures)
-    how = f"mean ± standard deviation over {seeds.max()} seeds" if seeds.max() > 1 else "one seed"
-    return Table("Test scores", f"In percent; {how}.", pd.DataFrame(rows).fillna(""))
+        figures = _cells(_long(part, "published_"), columns, lambda same: f"{same.iloc[0]:.2f}")
+        rows.append(({"configuration": name}, _cells(_long(part), columns, ours)))
+        rows.append(({"configuration": f"{name} (published)"}, figures))
+    how = f"mean ± standard deviation over {seeds} seeds" if seeds > 1 else "one seed"
+    return Table("Test scores", f"In percent; {how}.", _frame(rows, columns))
 
 
-def _differences(runs: pd.DataFrame) -> Table:
-    def interval(part: pd.DataFrame, metric: str) -> str:
-        mean, half = paired_interval(100 * (part[metric] - part[f"{metric}_of_baseline"]))
-        bounds = f" [{mean - half:+.2f}, {mean + half:+.2f}]" if len(part) > 1 else ""
-        return f"{mean:+.2f}{bounds}".replace("-", "−")
+def _differences(runs: pd.DataFrame, baselines: pd.DataFrame, columns: Columns) -> Table:
+    scores = _long(runs)
+    shown = pd.MultiIndex.from_frame(scores[["dataset", "metric"]]).isin(columns)
+    pairs = paired_differences(scores[shown], _long(baselines))
+    seeds = pairs.groupby(["configuration", "baseline", "dataset", "metric"]).size().max()
 
-    theirs = runs[["configuration", "dataset", "seed", *_TITLES]]
-    pairs = runs[runs["configuration"] != runs["baseline"]].merge(
-        theirs.rename(columns={"configuration": "baseline"}),
-        on=["baseline", "dataset", "seed"],
-        suffixes=("", "_of_baseline"),
-    )
-    rows = []
-    for (name, baseline), part in pairs.groupby(["configuration", "baseline"], sort=False):
-        if (count := part["dataset"].nunique()) > 1:  # seeds are independent; data sets are fixed
-            whole = part.groupby("seed").filter(lambda seed, count=count: len(seed) == count)
-            means = whole.groupby("seed").mean(numeric_only=True)
-            part = pd.concat([part, means.assign(dataset="mean")])
-        rows.append({"configuration": name, "minus": baseline} | _by_dataset(part, interval))
+    def interval(values: pd.Series) -> str:
+        mean, half = paired_interval(values)
+        bounds = f" [{mean - half:+.2f}, {mean + half:+.2f}]" if len(values) > 1 else ""
+        return f"{mean:+.2f}{bounds}{_fewer(values, seeds)}".replace("-", "−")
+
+    rows = [
+        ({"configuration": name, "minus": baseline}, _cells(part, columns, interval))
+        for (name, baseline), part in pairs.groupby(["configuration", "baseline"], sort=False)
+    ]
     caption = "In points, paired by seed, with 95% t intervals."
-    return Table("Paired differences", caption, pd.DataFrame(rows).fillna(""), labels=2)
+    if not pairs["configuration"].isin(runs["configuration"]).all():
+        caption += " “all” averages the variants in its column, over the seeds that they share."
+    return Table("Paired differences", caption, _frame(rows, columns), labels=2)
 
 
 def _costs(runs: pd.DataFrame) -> Table:
