@@ -2,8 +2,9 @@ from pathlib import Path
 
 import pytest
 
+from hetero_experts.config import ClusterSettings
 from hetero_experts.errors import InputError
-from hetero_experts.pipelines.study.nodes import plan_study
+from hetero_experts.pipelines.study.nodes import plan_study, run_study
 from hetero_experts.pipelines.study.recipes import recipes
 from hetero_experts.storage import fingerprint, load, save
 from hetero_experts.workflow.studies.design import expand
@@ -177,3 +178,17 @@ def test_overrides_apply_in_order_to_the_runs_that_match(plan):
     assert [run.settings.hope.epochs for run in runs] == [2, 3, 1, 4]
     assert table_of(study, runs)["configuration"].tolist() == ["a", "a", "b", "b"]
     assert {run.settings.hope.epochs for run in plan(text, hope={"epochs": 9})[1]} == {9}
+
+
+def test_a_list_of_numbers_can_be_an_axis(plan):
+    table = table_of(*plan("axes: {hope.fanouts: [[5], [15, 20]]}", seed=1))
+    assert table["configuration"].tolist() == ["fanouts=5", "fanouts=15+20"]
+
+
+def test_a_run_without_its_files_says_what_to_put_where(plan, tmp_path, monkeypatch):
+    monkeypatch.setenv("HETERO_EXPERTS_DATA", str(tmp_path))
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{tmp_path}/mlflow.db")
+    study = plan("axes: {dataset: [hgb_freebase, hne_yelp]}", seed=1)[0]
+    errors = run_study(study, tmp_path / "cache", tmp_path, ClusterSettings()).failed["error"]
+    assert str(tmp_path / "hgb_freebase/Freebase.zip") in errors[0]
+    assert str(tmp_path / "hne_yelp/Yelp.zip") in errors[1]

@@ -109,9 +109,9 @@ def table_of(rows: list[dict[str, Any]], keys: Sequence[str]) -> pd.DataFrame:
 
 
 def _cell(value: Any) -> Any:
-    """Meta-paths as the command line takes them, and anything else as it is."""
+    """A list of meta-paths or numbers joined by ``+``, and anything else as it is."""
     if isinstance(value, list | tuple):
-        return "+".join(path if isinstance(path, str) else "-".join(path) for path in value)
+        return "+".join("-".join(x) if isinstance(x, list | tuple) else str(x) for x in value)
     return value
 
 

@@ -41,7 +41,10 @@ class _Objective:
     def __call__(self, outcome: Outcome) -> float:
         measured = [name for name in SCORES if VALIDATION + name in outcome.measurements]
         if not measured:
-            raise InputError("A search needs validation labels or edges. Raise split.validation.")
+            raise InputError(
+                "A search needs validation data. Raise split.validation, or for links "
+                "split.validation_edges."
+            )
         metric = self._metric or next(name for name in TASK_SCORES if name in measured)
         if metric not in measured:
             raise InputError(
