@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from hetero_experts.data.readers import hgb, load_dataset, locate
+from hetero_experts.data.readers import load_dataset, locate
+from hetero_experts.data.readers.dat import folders, nodes
 from hetero_experts.data.readers.vectors import parse_vectors
 from hetero_experts.errors import InputError
 from tests.data.readers.support import weights, zipped
@@ -60,7 +61,8 @@ def test_a_zip_gives_the_same_graph(write, folder, top):
 
 def test_the_batch_size_does_not_matter(folder, monkeypatch):
     expected = load_dataset(folder({})).graph.fingerprint
-    monkeypatch.setattr(hgb, "_BATCH_BYTES", 3)
+    monkeypatch.setattr(nodes, "_BATCH_BYTES", 3)
+    monkeypatch.setattr(folders, "_BATCH_ROWS", 1)
     assert load_dataset(folder({})).graph.fingerprint == expected
 
 
@@ -93,7 +95,7 @@ def test_reads_names_from_plain_text_and_keeps_namesakes_apart(folder):
         ("label.dat.test", "0\t\t0\t1\n", "node 0 appears twice"),
         ("label.dat.test", "1\t\t0\t\n", "no class"),
         ("info.dat", "{broken", r"info\.dat cannot be read"),
-        ("link.dat.test", "0\t1\t0\t1\n", "not supported"),
+        ("info.dat", '{"link.dat": []}', r"info\.dat: expected"),
     ],
 )
 def test_refuses_a_faulty_file(folder, name, content, cause):

@@ -96,7 +96,7 @@ def test_hgb_says_where_its_zip_belongs_and_accepts_it_unpacked(store, write):
     with pytest.raises(InputError) as error:
         locate("hgb_dblp")
     assert str(store / "hgb_dblp" / "DBLP.zip") in str(error.value)
-    unpacked = write({"store/hgb_dblp/DBLP/node.dat": ""}).parent
+    unpacked = write({f"store/hgb_dblp/DBLP/{n}.dat": "" for n in ("node", "link", "label")}).parent
     assert locate("hgb_dblp").path == unpacked
 
 

@@ -1,12 +1,15 @@
 """The data sets that have a name, and where their files come from."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import pooch
 
+from hetero_experts.data.readers.archives import find_root
+from hetero_experts.data.readers.formats import DAT_LABELS, DAT_LINKS, LASTFM
 from hetero_experts.errors import InputError, preview
 from hetero_experts.progress import notify
 
@@ -19,13 +22,20 @@ _YELP_ADDRESS = (
     "/cc05c484b628b08237f0a876fcebf99d736ccbea/Yelp"
 )
 _HGB_PAGE = "https://github.com/THUDM/HGB"
+_HGB_LINKS = f"the link prediction data linked at {_HGB_PAGE}"
+_HNE_PAGE = "https://github.com/yangji9181/HNE"
+_LABEL_FILES = ("node.dat", "link.dat", "label.dat")
+_LINK_FILES = ("node.dat", "link.dat", "link.dat.test")
 
 # The SHA-256 of each published file, by ``<data set>/<file>``.
 CHECKSUMS = dict(line.split() for line in (_HERE / "checksums.txt").read_text().splitlines())
 
 
-def _heco(name: str) -> Path:
-    return _downloaded(name, f"{_HECO_ADDRESS}/{name}")
+class Known(NamedTuple):
+    """A function that returns a data set's path once its files are in place, and its format."""
+
+    find: Callable[[], Path]
+    format: str
 
 
 def _downloaded(name: str, address: str) -> Path:
@@ -34,7 +44,7 @@ def _downloaded(name: str, address: str) -> Path:
         address = f"{mirror.rstrip('/')}/{name}"
     files = [file for file in CHECKSUMS if file.startswith(f"{name}/")]
     missing = [file for file in files if not (root / file).is_file()]
-    _compare_with_published([file for file in files if file not in missing])
+    _compare_with_pinned(name, [root / file for file in files if file not in missing])
     for done, file in enumerate(missing):
         try:
             pooch.retrieve(
@@ -51,44 +61,66 @@ def _downloaded(name: str, address: str) -> Path:
     return root / name
 
 
-def _hgb(name: str, archive: str) -> Path:
+def _placed(name: str, stem: str, origin: str, files: Sequence[str]) -> Path:
+    """Find what the user has fetched by hand: ``<stem>.zip``, or its files, perhaps in ``stem``."""
     folder = _data_folder() / name
-    if (folder / archive).is_file():
-        _compare_with_published([f"{name}/{archive}"])
-        return folder / archive
-    for unpacked in (folder, folder / Path(archive).stem):
-        if (unpacked / "node.dat").is_file():
-            return unpacked
-    raise InputError(
-        f"{name} has no stable address to download from. Get {archive} from the node "
-        f"classification data linked at {_HGB_PAGE} and put it at {folder / archive}."
-    )
+    if (archive := folder / f"{stem}.zip").is_file():
+        _compare_with_pinned(name, [archive])
+        return archive
+    if (unpacked := find_root(folder / stem, files[0]) or find_root(folder, files[0])) is None:
+        raise InputError(
+            f"{name} is not downloaded automatically. Get {stem} from {origin}, and put the zip "
+            f"at {archive}, or its contents (at least {', '.join(files)}) in {folder}."
+        )
+    if missing := [file for file in files if not (unpacked / file).is_file()]:
+        raise InputError(f"{unpacked} lacks {', '.join(missing)}. See {stem} in {origin}.")
+    _compare_with_pinned(name, [unpacked / file for file in files])
+    return unpacked
 
 
 def _data_folder() -> Path:
     return Path(os.environ.get("HETERO_EXPERTS_DATA") or "data/01_raw").expanduser().absolute()
 
 
-def _compare_with_published(files: list[str]) -> None:
+def _compare_with_pinned(name: str, files: Iterable[Path]) -> None:
     """Warn of other data under a known name, such as HGB copies with scrambled test labels."""
-    root = _data_folder()
-    if changed := [file for file in files if pooch.file_hash(root / file) != CHECKSUMS[file]]:
+    pinned = {file: CHECKSUMS.get(f"{name}/{file.name}") for file in files}
+    if changed := [f for f, digest in pinned.items() if digest and pooch.file_hash(f) != digest]:
         notify(
-            f"{preview(changed)} in {root}: not the checksum of the published data, "
+            f"{preview(changed)}: not the checksum of the published data, "
             "so scores may not be comparable with published ones."
         )
 
 
-# Each entry returns the data set's path, once its files are in place.
-KNOWN: dict[str, Callable[[], Path]] = {
-    "planes": lambda: _HERE / "planes.yml",
-    "players": lambda: _HERE / "players.yml",
-    "acm": partial(_heco, "acm"),
-    "dblp": partial(_heco, "dblp"),
-    "aminer": partial(_heco, "aminer"),
-    "freebase": partial(_heco, "freebase"),
-    "hgb_acm": partial(_hgb, "hgb_acm", "ACM.zip"),
-    "hgb_dblp": partial(_hgb, "hgb_dblp", "DBLP.zip"),
-    "hgb_imdb": partial(_hgb, "hgb_imdb", "IMDB.zip"),
-    "hin_yelp": partial(_downloaded, "hin_yelp", _YELP_ADDRESS),
+def _heco(name: str) -> Known:
+    return Known(partial(_downloaded, name, f"{_HECO_ADDRESS}/{name}"), "HeCo folder")
+
+
+def _hgb(name: str, stem: str) -> Known:
+    origin = f"the node classification data linked at {_HGB_PAGE}"
+    return Known(partial(_placed, name, stem, origin, _LABEL_FILES), DAT_LABELS)
+
+
+def _hne(name: str, stem: str, format: str) -> Known:
+    files = [*(_LINK_FILES if format == DAT_LINKS else _LABEL_FILES), "info.dat"]
+    return Known(partial(_placed, name, stem, f"the data linked at {_HNE_PAGE}", files), format)
+
+
+KNOWN: dict[str, Known] = {
+    "planes": Known(lambda: _HERE / "planes.yml", "graph.yml"),
+    "players": Known(lambda: _HERE / "players.yml", "graph.yml"),
+    "acm": _heco("acm"),
+    "dblp": _heco("dblp"),
+    "aminer": _heco("aminer"),
+    "freebase": _heco("freebase"),
+    "hgb_acm": _hgb("hgb_acm", "ACM"),
+    "hgb_dblp": _hgb("hgb_dblp", "DBLP"),
+    "hgb_imdb": _hgb("hgb_imdb", "IMDB"),
+    "hgb_freebase": _hgb("hgb_freebase", "Freebase"),
+    "hin_yelp": Known(partial(_downloaded, "hin_yelp", _YELP_ADDRESS), "HIN Yelp folder"),
+    "lastfm": Known(partial(_placed, "lastfm", "LastFM", _HGB_LINKS, _LINK_FILES), LASTFM),
+    "hne_pubmed": _hne("hne_pubmed", "PubMed", DAT_LINKS),
+    "hne_dblp": _hne("hne_dblp", "DBLP", DAT_LABELS),
+    "hne_dblp_links": _hne("hne_dblp", "DBLP", DAT_LINKS),
+    "hne_yelp": _hne("hne_yelp", "Yelp", DAT_LINKS),
 }

@@ -5,31 +5,13 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
 from hetero_experts.data.dataset import Dataset
-from hetero_experts.data.readers import heco, hgb, hin_yelp, tables
+from hetero_experts.data.readers.formats import FORMATS
 from hetero_experts.data.readers.known import KNOWN
 from hetero_experts.data.tasks import TaskKind
 from hetero_experts.errors import InputError, unknown_name
 from hetero_experts.storage import fingerprint_files
-
-
-class Format(Protocol):
-    """What the module of a format provides."""
-
-    def recognises(self, path: Path) -> bool: ...
-    def files(self, path: Path) -> list[Path]: ...
-    def task_kind(self, path: Path) -> TaskKind: ...
-    def read(self, path: Path) -> Dataset: ...
-
-
-FORMATS: dict[str, Format] = {
-    "graph.yml": tables,
-    "HGB folder or zip": hgb,
-    "HeCo folder": heco,
-    "HIN Yelp folder": hin_yelp,
-}
 
 
 @dataclass(frozen=True)
@@ -62,7 +44,7 @@ class Location:
 
 
 def load_dataset(name_or_path: str | os.PathLike[str]) -> Dataset:
-    """Read a known data set, a ``graph.yml``, an HGB folder or zip, or a HeCo or Yelp folder."""
+    """Read a known data set, a ``graph.yml``, or a folder or zip in a benchmark's layout."""
     return locate(name_or_path).read()
 
 
@@ -71,7 +53,10 @@ def locate(name_or_path: str | os.PathLike[str]) -> Location:
 
     A known name wins over a folder of that name; write ``./acm`` for the folder.
     """
-    path = KNOWN[str(name_or_path)]() if name_or_path in KNOWN else _absolute(name_or_path)
+    if name_or_path in KNOWN:
+        known = KNOWN[str(name_or_path)]
+        return Location(known.find(), known.format)
+    path = _absolute(name_or_path)
     if not name_or_path or not path.exists():
         if re.search(r"[./\\]", str(name_or_path)):
             raise InputError(f"There is no file or folder {path}. Known names: {', '.join(KNOWN)}.")
