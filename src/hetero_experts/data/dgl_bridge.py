@@ -2,9 +2,10 @@
 
 import os
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -16,13 +17,15 @@ from hetero_experts.errors import InputError
 EdgeType = tuple[str, str, str]
 """DGL's names for a relation's sender type, for the relation, and for its receiver type."""
 
+T = TypeVar("T")
+
 _SEEDS = 2**31
-_RANDOMNESS = threading.RLock()
+_DRAWERS: dict[int, ThreadPoolExecutor] = {}
+_DRAWERS_LOCK = threading.Lock()
 
 
 def require_dgl(feature: str) -> Any:
     """Import DGL and return it, or refuse in the name of the ``feature`` that needs it."""
-    os.environ.setdefault("DGLBACKEND", "pytorch")
     try:
         import dgl
     except (ImportError, OSError) as error:
@@ -37,18 +40,42 @@ def require_dgl(feature: str) -> Any:
 def dgl_seeded(seed: int) -> Iterator[None]:
     """Seed DGL and run one block on one thread: with more, its samples differ between processes.
 
-    torch shares DGL's threads, so keep heavy arithmetic outside the block.
+    torch shares DGL's threads, so keep heavy arithmetic outside the block. The draws also depend
+    on which thread calls, unlike those of ``dgl_draw``.
     """
     dgl = require_dgl("Sampling")
-    with _RANDOMNESS:
-        torch.get_num_threads()  # a thread's first call into torch resets its count
-        threads = dgl.utils.get_num_threads()
-        dgl.utils.set_num_threads(1)
-        try:
-            dgl.seed(int(seed) % _SEEDS)
-            yield
-        finally:
-            dgl.utils.set_num_threads(threads)
+    _drawer(dgl)
+    torch.get_num_threads()  # a thread's first call into torch resets its count
+    threads = dgl.utils.get_num_threads()
+    dgl.utils.set_num_threads(1)
+    try:
+        dgl.seed(int(seed) % _SEEDS)
+        yield
+    finally:
+        dgl.utils.set_num_threads(threads)
+
+
+def dgl_draw(seed: int, draw: Callable[[], T]) -> T:
+    """Return ``draw()`` under ``dgl_seeded``, with one result for a seed whichever thread calls."""
+
+    def run() -> T:
+        with dgl_seeded(seed):
+            return draw()
+
+    return _drawer(require_dgl("Sampling")).submit(run).result()
+
+
+def _drawer(dgl: Any) -> ThreadPoolExecutor:
+    """This process's thread for drawing, which is made the first to touch DGL's generator.
+
+    DGL numbers threads in that order, and mixes a thread's number into its seed.
+    """
+    with _DRAWERS_LOCK:
+        if (process := os.getpid()) not in _DRAWERS:
+            _DRAWERS[process] = ThreadPoolExecutor(1, "dgl")
+            _DRAWERS[process].submit(dgl.utils.set_num_threads, 1)
+            _DRAWERS[process].submit(dgl.seed, 0).result()
+        return _DRAWERS[process]
 
 
 def dgl_graph(
