@@ -10,6 +10,7 @@ from hetero_experts.nn import HopeHead, SeHGNN
 from hetero_experts.nn.attention import neighbourhoods
 from hetero_experts.nn.choe import routing
 from hetero_experts.nn.choe.autoencoder import MaskedAutoencoder
+from hetero_experts.nn.relational import RGAT, RGCN, RGSN, Edges, Hop
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
@@ -56,3 +57,27 @@ def test_pretraining_and_routing():
         return loss, weights, routing.route(model.encoder, views, x.to(device), weights)
 
     assert_devices_agree(model, run)
+
+
+@pytest.mark.parametrize("kind", [RGCN, RGAT, RGSN])
+def test_relational_encoders(kind):
+    torch.manual_seed(0)
+    counts, widths, relations = [60, 40], [7, 20], [(0, 1), (1, 0), (0, 0), (1, 1)]
+    x = [torch.randn(shape, dtype=torch.float64) for shape in zip(counts, widths, strict=True)]
+    links = [
+        torch.rand(counts[receiver], counts[sender], dtype=torch.float64).lt(density)
+        for (receiver, sender), density in zip(relations, (0.05, 0.3, 0.1, 0), strict=True)
+    ]
+    means = [F.normalize(each * torch.rand(each.shape).double(), p=1) for each in links]
+
+    def edges(matrix):
+        row_starts = F.pad(matrix.count_nonzero(dim=1).cumsum(0), (1, 0))
+        return Edges(row_starts.int(), matrix.nonzero()[:, 1].int(), matrix[matrix > 0])
+
+    def run(model, device):
+        every = {number: edges(matrix.to(device)) for number, matrix in enumerate(means)}
+        hops = [Hop({0: counts[0]}, every), Hop(dict(enumerate(counts)), every)]
+        features = {number: each.to(device) for number, each in enumerate(x)}
+        return model(features, hops).sin().mean(), model.eval()(features, hops, chunk=500)
+
+    assert_devices_agree(kind(widths, relations, 0, 16, layers=2, dropout=0), run)

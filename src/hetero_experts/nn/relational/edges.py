@@ -1,0 +1,147 @@
+"""One relation's edges, with sums and softmaxes over them that store no vector per edge.
+
+On a CPU every addition has a fixed place in the order, so gradients repeat to the last bit.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+from torch.autograd.function import once_differentiable
+from torch.nn import functional as F
+
+from hetero_experts.nn.attention.kernels import take
+
+
+@dataclass(frozen=True, eq=False)
+class Edges:
+    """A sparse ``[receivers, senders]`` matrix in compressed rows.
+
+    Attributes:
+        row_starts: ``[receivers + 1]``, where each receiver's edges begin.
+        senders: ``[edges]``, of the same integer type.
+        weights: ``[edges]``, positive and adding up to 1 for each receiver that has any.
+    """
+
+    row_starts: Tensor
+    senders: Tensor
+    weights: Tensor
+
+    @property
+    def num_receivers(self) -> int:
+        return len(self.row_starts) - 1
+
+    @cached_property
+    def receivers(self) -> Tensor:
+        """``[edges]``, in ascending order."""
+        return torch.repeat_interleave(self.row_starts.diff(), output_size=len(self.senders))
+
+    def part(self, rows: slice) -> "Edges":
+        """The edges of a run of receivers."""
+        starts = self.row_starts[rows.start : rows.stop + 1]
+        edges = slice(int(starts[0]), int(starts[-1]))
+        return Edges(starts - edges.start, self.senders[edges], self.weights[edges])
+
+    def mean(self, values: Tensor) -> Tensor:
+        """Average ``[senders, width]`` values by the weights, to ``[receivers, width]``."""
+        return _Sums.apply(self, self.weights[None], values).squeeze(0)
+
+    def attend(self, scores: Tensor, values: Tensor) -> Tensor:
+        """Average values by the softmax of scores, in which a weight counts as so many edges.
+
+        Args:
+            scores: ``[heads, edges]``.
+            values: ``[senders, width]``, the same for every head.
+
+        Returns:
+            ``[heads, receivers, width]``, zero for a receiver without edges.
+        """
+        return _Sums.apply(self, _Softmax.apply(self, scores), values)
+
+
+class Hop(NamedTuple):
+    """What one layer works on. Of each type's input nodes, those that receive come first.
+
+    Attributes:
+        receivers: For each type that receives, how many of its nodes do.
+        edges: For each relation that arrives at those types, by its number, the edges.
+    """
+
+    receivers: dict[int, int]
+    edges: dict[int, Edges]
+
+
+def _spread(edges: Edges, per_edge: Tensor, how: str) -> Tensor:
+    """Reduce ``[heads, edges]`` over each receiver's edges, and give each edge its result."""
+    if not per_edge.numel():
+        return per_edge
+    offsets = edges.row_starts.expand(len(per_edge), -1).contiguous()
+    reduced = torch.segment_reduce(per_edge, how, offsets=offsets, axis=1, unsafe=True)
+    return take(reduced, edges.receivers)
+
+
+class _Softmax(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, edges: Edges, scores: Tensor) -> Tensor:
+        shares = scores + edges.weights.log()
+        shares.sub_(_spread(edges, shares, "max")).exp_()
+        shares /= _spread(edges, shares, "sum")
+        ctx.edges = edges
+        ctx.save_for_backward(shares)
+        return shares
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor]:
+        (shares,) = ctx.saved_tensors
+        scaled = grad * shares
+        return None, scaled.addcmul_(shares, _spread(ctx.edges, scaled, "sum"), value=-1)
+
+
+def _bags(indices: Tensor, table: Tensor, starts: Tensor, weights: Tensor) -> Tensor:
+    """Weighted sums of runs of a table's rows. Detached inputs select the fastest kernel."""
+    return F.embedding_bag(
+        indices.flatten(),
+        table.detach().contiguous(),
+        starts.flatten(),
+        mode="sum",
+        per_sample_weights=weights.detach().flatten(),
+    )
+
+
+class _Sums(torch.autograd.Function):
+    """``[heads, edges]`` shares of ``[senders, width]`` values: ``[heads, receivers, width]``."""
+
+    @staticmethod
+    def forward(ctx: Any, edges: Edges, shares: Tensor, values: Tensor) -> Tensor:
+        heads = torch.arange(len(shares), dtype=edges.senders.dtype, device=shares.device)[:, None]
+        senders = edges.senders.repeat(len(shares))
+        starts = (edges.row_starts[:-1] + heads * len(edges.senders)).flatten()
+        ctx.edges = edges
+        ctx.save_for_backward(shares, values, heads, senders, starts)
+        sums = _bags(senders, values, starts, shares)
+        return sums.unflatten(0, (len(shares), edges.num_receivers))
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor | None, Tensor | None]:
+        shares, values, heads, senders, starts = ctx.saved_tensors
+        edges, grad = ctx.edges, grad.flatten(0, 1).contiguous()
+        by_share = by_value = None
+        if ctx.needs_input_grad[1]:
+            bags = (edges.receivers + heads * edges.num_receivers).flatten()
+            by_share = torch.ops.aten._embedding_bag_per_sample_weights_backward(
+                grad, values, senders, starts, bags, 0
+            ).view_as(shares)
+        if ctx.needs_input_grad[2]:
+            order = edges.senders.argsort(stable=True)
+            counts = edges.senders.bincount(minlength=len(values)) * len(heads)
+            by_value = _bags(
+                (edges.receivers.gather(0, order) + heads * edges.num_receivers).T,
+                grad,
+                (counts.cumsum(0) - counts).to(senders.dtype),
+                take(shares, order).T,
+            )
+        return None, by_share, by_value
