@@ -27,6 +27,7 @@ edges:
 task:
   classify: {type: paper, label: field}
 """
+CLASSIFY = "classify: {type: paper, label: field}"
 AUTHORSHIP = "doi,author\n007,ada\n007,ada\nNA,bob\n8,bob\n7,\n"
 
 
@@ -205,7 +206,10 @@ def test_conflicting_rows_are_refused(graph_file, row, column):
         ("task:", "edges: []\ntask:", "line 13: 'edges' is repeated"),
         ("  paper:", "\tpaper:", "invalid YAML at line 3"),
         (SPEC, "- nodes", "expected the keys nodes, edges"),
-        ("classify: {type: paper, label: field}", "link: {relation: about}", "not supported"),
+        (CLASSIFY, "link: {relation: abuot}", "Unknown relation 'abuot'. Did you mean 'about'"),
+        (CLASSIFY, "link: {relation: about, target: author}", "fits 0.*: paper about topic"),
+        (SPEC, "task: {link: {relation: about}}", "needs its relation under `edges`"),
+        ("  classify", "  link: {relation: about}\n  classify", "exactly one"),
         ("  classify", "  pretrain: {type: paper}\n  classify", "exactly one"),
         ("type: paper, label", "type: papers, label", "Did you mean 'paper'"),
         ("type: paper, label", "type: author, label", "needs a table under `nodes`"),
@@ -245,3 +249,28 @@ def test_openflights(real_data, write):
     assert (len(data.task.labels), data.task.labels.nunique()) == (7698, 237)
     assert data.graph.edges["airport", "route", "airport"].sum() == 66_771
     assert data.graph.attributes["airport"].dtypes.tolist() == ["float64", "float64", "str"]
+
+
+def test_a_link_task_names_its_relation_and_has_no_test_pairs(graph_file):
+    whole = load_dataset(graph_file()).whole
+    location = locate(graph_file({CLASSIFY: "link: {relation: about}"}))
+    data = location.read()
+    assert location.task_kind() == "link"
+    assert (data.task.relation, data.task.test) == (("paper", "about", "topic"), None)
+    assert data.whole.fingerprint == whole.fingerprint
+
+
+def test_end_types_tell_relations_of_one_name_apart(graph_file):
+    namesakes = {"written_by": "about"}
+    with pytest.raises(InputError, match=r"graph\.yml.*paper about author, paper about topic"):
+        locate(graph_file(namesakes | {CLASSIFY: "link: {relation: about}"})).task_kind()
+    path = graph_file(namesakes | {CLASSIFY: "link: {relation: about, target: topic}"})
+    assert load_dataset(path).task.relation == ("paper", "about", "topic")
+
+
+def test_the_edges_to_predict_may_not_also_be_a_feature(graph_file):
+    feature = {"[year,": "[Topics,"}
+    with pytest.raises(InputError, match="'topics' is an end of 'about' and also a feature"):
+        load_dataset(graph_file(feature | {CLASSIFY: "link: {relation: about}"}))
+    other = load_dataset(graph_file(feature | {CLASSIFY: "link: {relation: written_by}"}))
+    assert other.task.relation.name == "written_by"

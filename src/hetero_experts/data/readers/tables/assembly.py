@@ -7,10 +7,11 @@ import pandas as pd
 from hetero_experts.data.dataset import Dataset
 from hetero_experts.data.frames import build_graph
 from hetero_experts.data.graph import Relation
+from hetero_experts.data.links import LinkTask
 from hetero_experts.data.readers.faults import reading
 from hetero_experts.data.readers.tables.cells import as_lists, note_lookalikes
-from hetero_experts.data.readers.tables.headers import plain
 from hetero_experts.data.readers.tables.labels import tidy_labels
+from hetero_experts.data.readers.tables.leaks import refuse_label_leaks, refuse_link_leaks
 from hetero_experts.data.readers.tables.rows import Rows
 from hetero_experts.data.readers.tables.sources import find_files
 from hetero_experts.data.readers.tables.spec import Classify, Edges, GraphSpec, Nodes, load_spec
@@ -37,7 +38,7 @@ def task_kind(path: Path) -> TaskKind:
     """Read only the ids and labels of the target's table, which may turn out to have no label."""
     spec = _checked_spec(path)
     if not (goal := spec.task.classify):
-        return "unlabelled"
+        return "link" if spec.task.link else "unlabelled"
     table = spec.nodes[goal.type].model_copy(update={"features": []})
     return NodeTask(goal.type, _read_nodes(table, goal, path.parent, [])[1]).kind
 
@@ -46,9 +47,10 @@ def read(path: Path) -> Dataset:
     """Read every table and join them."""
     spec = _checked_spec(path)
     notes: list[str] = []
-    nodes, task = {}, NodeTask(spec.task.node_type)
+    link, nodes = spec.task.link, {}
+    task = LinkTask(link.find(spec.edges)) if link else NodeTask(spec.task.node_type)
     for name, table in spec.nodes.items():
-        goal = spec.task.classify if name == task.node_type else None
+        goal = spec.task.classify if not link and name == spec.task.node_type else None
         nodes[name], labels = _read_nodes(table, goal, path.parent, notes)
         if goal:
             task = NodeTask(name, labels)
@@ -62,32 +64,15 @@ def _checked_spec(path: Path) -> GraphSpec:
     spec = load_spec(path)
     ends = [end.type for entry in spec.edges for end in (entry.source, entry.target)]
     with reading(path):
-        if spec.task.node_type not in (known := dict.fromkeys([*spec.nodes, *ends])):
+        if link := spec.task.link:
+            refuse_link_leaks(spec, link.find(spec.edges), path.parent)
+        elif spec.task.node_type not in (known := dict.fromkeys([*spec.nodes, *ends])):
             raise unknown_name("node type", spec.task.node_type, known)
         if goal := spec.task.classify:
             if goal.type not in spec.nodes:
                 raise InputError(f"{goal.type!r} needs a table under `nodes` to hold its labels.")
-            _refuse_leaks(spec, goal, path.parent)
+            refuse_label_leaks(spec, goal, path.parent)
     return spec
-
-
-def _refuse_leaks(spec: GraphSpec, goal: Classify, folder: Path) -> None:
-    """Refuse a graph that holds the label column, from which a model would read the answers."""
-    label_files = set(find_files(spec.nodes[goal.type], folder))
-    uses = [
-        (t, f"a feature of {n!r}", [f.column for f in t.features]) for n, t in spec.nodes.items()
-    ]
-    edge_uses = [
-        (e, f"an end of {e.name!r}", e.source.column + e.target.column) for e in spec.edges
-    ]
-    for table, role, columns in [*uses, *edge_uses]:
-        if plain(goal.label) in map(plain, columns) and label_files & set(
-            find_files(table, folder)
-        ):
-            raise InputError(
-                f"the label column {goal.label!r} is also {role}, which would give the answers "
-                "away. Remove it there."
-            )
 
 
 def _read_nodes(
@@ -135,8 +120,7 @@ def _merge_repeats(ids: pd.Series, content: pd.DataFrame, name: str, notes: list
 def _read_relations(entries: list[Edges], folder: Path, notes: list[str]) -> EdgeTables:
     found: dict[Relation, list[pd.DataFrame]] = {}
     for entry in entries:
-        relation = Relation(entry.source.type, entry.name, entry.target.type)
-        found.setdefault(relation, []).append(_read_edges(entry, folder, notes))
+        found.setdefault(entry.relation, []).append(_read_edges(entry, folder, notes))
     for relation, parts in found.items():
         if len(parts) > 1:
             notes.append(f"{relation}: merged {len(parts)} entries into one relation.")

@@ -7,8 +7,9 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
+from hetero_experts.data.graph import Relation
 from hetero_experts.data.readers.faults import reading
-from hetero_experts.errors import InputError, validate
+from hetero_experts.errors import InputError, preview, unknown_name, validate
 
 Name = Annotated[str, Field(min_length=1)]
 _one_or_more = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
@@ -119,6 +120,10 @@ class Edges(Table):
     source: End
     target: End
 
+    @property
+    def relation(self) -> Relation:
+        return Relation(self.source.type, self.name, self.target.type)
+
 
 class Pretrain(_Section):
     """Pre-train on the nodes of a type."""
@@ -142,27 +147,49 @@ class Classify(Pretrain):
         return self
 
 
+class Link(_Section):
+    """Predict the edges of a relation. Its end types are needed only to tell namesakes apart."""
+
+    relation: Name
+    source: Name | None = None
+    target: Name | None = None
+
+    def find(self, entries: list[Edges]) -> Relation:
+        """Return the one relation of these entries that is meant."""
+        relations = list(dict.fromkeys(entry.relation for entry in entries))
+        if not relations:
+            raise InputError("`task.link` needs its relation under `edges`.")
+        if not (named := [each for each in relations if each.name == self.relation]):
+            raise unknown_name("relation", self.relation, dict.fromkeys(r.name for r in relations))
+        fitting = [
+            each
+            for each in named
+            if self.source in (None, each.source) and self.target in (None, each.target)
+        ]
+        if len(fitting) != 1:
+            raise InputError(
+                f"`task.link` fits {len(fitting)} relations named {self.relation!r}. Give the "
+                f"`source` and `target` types of one of these: {preview(named, 20)}."
+            )
+        return fitting[0]
+
+
 class Task(_Section):
     """What is to be learned."""
 
     classify: Classify | None = None
+    link: Link | None = None
     pretrain: Pretrain | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_links(cls, value: Any) -> Any:
-        if isinstance(value, dict) and "link" in value:
-            raise ValueError("link prediction is not supported. Use `classify` or `pretrain`.")
-        return value
 
     @model_validator(mode="after")
     def _exactly_one(self) -> Self:
-        if (self.classify is None) == (self.pretrain is None):
-            raise ValueError("give exactly one of `classify` and `pretrain`.")
+        if sum(goal is not None for _, goal in self) != 1:
+            raise ValueError("give exactly one of `classify`, `link` and `pretrain`.")
         return self
 
     @property
     def node_type(self) -> str:
+        """The target type, unless the task is `link`."""
         return next(goal.type for goal in (self.classify, self.pretrain) if goal)
 
 
