@@ -8,8 +8,10 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pooch
 import pytest
 
+from hetero_experts.data.links import LinkTask
 from hetero_experts.data.readers import known, load_dataset, locate
 from hetero_experts.errors import InputError
+from tests.data.readers.support import HGB_LINKS, HNE, mag, under, zipped
 
 
 def counts(graph):
@@ -98,6 +100,81 @@ def test_hgb_says_where_its_zip_belongs_and_accepts_it_unpacked(store, write):
     assert str(store / "hgb_dblp" / "DBLP.zip") in str(error.value)
     unpacked = write({f"store/hgb_dblp/DBLP/{n}.dat": "" for n in ("node", "link", "label")}).parent
     assert locate("hgb_dblp").path == unpacked
+
+
+# The folder and the archive of each name that is fetched by hand, its files and its kind of task.
+PLACED = {
+    "hgb_freebase": ("hgb_freebase", "Freebase", HNE, "single-label"),
+    "ogbn_mag": ("ogbn_mag", "mag", mag(), "single-label"),
+    "hne_dblp": ("hne_dblp", "DBLP", HNE, "single-label"),
+    "hne_dblp_links": ("hne_dblp", "DBLP", HNE, "link"),
+    "hne_yelp": ("hne_yelp", "Yelp", HNE, "link"),
+    "hne_pubmed": ("hne_pubmed", "PubMed", HNE, "link"),
+    "lastfm": ("lastfm", "LastFM", HGB_LINKS, "link"),
+}
+
+
+@pytest.mark.parametrize("form", ["zip", "folder", "contents"])
+@pytest.mark.parametrize("name", PLACED)
+def test_a_name_says_where_its_files_belong_and_then_reads_them(store, write, name, form):
+    folder, stem, files, kind = PLACED[name]
+    with pytest.raises(InputError, match=f"Get {stem} from .*http") as error:
+        locate(name)
+    assert str(store / folder / f"{stem}.zip") in str(error.value)
+    forms = {"zip": {f"{stem}.zip": zipped(under(stem, files))}, "folder": under(stem, files)}
+    write(under(f"store/{folder}", forms.get(form, files)))
+    location = locate(name)
+    assert location.task_kind() == kind
+    assert isinstance(location.read().task, LinkTask) == (kind == "link")
+
+
+def test_an_incomplete_folder_says_what_it_lacks(store, write):
+    write(under("store/hne_dblp", {name: HNE[name] for name in HNE if name != "link.dat.test"}))
+    assert locate("hne_dblp").task_kind() == "single-label"
+    with pytest.raises(InputError, match=r"hne_dblp lacks link\.dat\.test"):
+        locate("hne_dblp_links")
+
+
+def test_the_two_tasks_of_one_zip_differ_in_format(store, write):
+    write({"store/hne_dblp/DBLP.zip": zipped(HNE)})
+    labels, links = locate("hne_dblp"), locate("hne_dblp_links")
+    assert labels.digest() == links.digest()
+    assert labels.format != links.format
+
+
+def test_only_the_name_lastfm_gives_its_types_their_names(store, write):
+    folder = write(under("store/lastfm", HGB_LINKS)).parent
+    assert list(load_dataset("lastfm").whole.ids) == ["user", "artist", "tag"]
+    assert list(load_dataset(folder).whole.ids) == ["type0", "type1", "type2"]
+    assert locate("lastfm").format != locate(folder).format
+
+
+def test_other_pairs_under_the_name_hne_pubmed_give_a_warning(store, write, caplog):
+    write(under("store/hne_pubmed/PubMed", HNE))
+    locate("hne_pubmed")
+    assert "link.dat.test: not the checksum" in caplog.text
+
+
+def test_real_lastfm(real_data):
+    data = load_dataset("lastfm")
+    nodes = {"user": 1892, "artist": 17632, "tag": 1088}
+    assert counts(data.whole) == (nodes, [92_834 - 18_567, 25_434 // 2, 23_253])
+    assert data.task.relation == ("user", "user_artist", "artist")
+    assert data.task.test.true.tolist() == [True] * 18_567
+
+
+def test_real_pubmed(real_data, caplog):
+    data = load_dataset("hne_pubmed")
+    nodes = {"gene": 13561, "disease": 20163, "chemical": 26522, "species": 2863}
+    assert counts(data.whole)[0] == nodes
+    assert data.task.relation == ("disease", "and", "disease")
+    assert (data.task.test.true.sum(), (~data.task.test.true).sum()) == (8528, 8522)
+    both_ways = [
+        matrix.maximum(matrix.T) if relation.source == relation.target else matrix
+        for relation, matrix in data.whole.edges.items()
+    ]
+    assert sum(matrix.nnz for matrix in both_ways) == 236_458
+    assert "checksum" not in caplog.text
 
 
 # The target type, the number of classes, the nodes of each type and the edges of each relation.

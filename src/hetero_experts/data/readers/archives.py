@@ -4,13 +4,13 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import IO, TypeVar, cast
 
 from hetero_experts.data.readers.faults import reading
 from hetero_experts.errors import InputError
 
 Folder = Path | zipfile.Path
-_Folder = TypeVar("_Folder", Path, zipfile.Path)
+_Folder = TypeVar("_Folder", bound=Folder)
 
 
 @contextmanager
@@ -27,7 +27,7 @@ def find_root(folder: _Folder, marker: str) -> _Folder | None:
     if (folder / marker).is_file():
         return folder
     below = [child for child in folder.iterdir() if child.is_dir() and (child / marker).is_file()]
-    return below[0] if len(below) == 1 else None
+    return cast(_Folder, below[0]) if len(below) == 1 else None
 
 
 def holds(path: Path, marker: str) -> bool:

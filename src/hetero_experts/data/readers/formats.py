@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Protocol
 
 from hetero_experts.data.dataset import Dataset
-from hetero_experts.data.readers import heco, hin_yelp, tables
+from hetero_experts.data.readers import heco, hin_yelp, ogb, tables
 from hetero_experts.data.readers.dat import classification
 from hetero_experts.data.readers.dat.info import Info
 from hetero_experts.data.readers.dat.link_prediction import LinkFormat
@@ -20,16 +20,21 @@ class Format(Protocol):
     def read(self, path: Path) -> Dataset: ...
 
 
+TABLES = "graph.yml"
+HECO = "HeCo folder"
+HIN_YELP = "HIN Yelp folder"
+OGB = "ogbn-mag folder or zip"
 DAT_LINKS = "HGB or HNE links"
 DAT_LABELS = "HGB folder or zip"  # HNE's labels have the same layout
 LASTFM = "HGB LastFM"
 
 # A path has the first format that recognises it. Studies key their caches on these names.
 FORMATS: dict[str, Format] = {
-    "graph.yml": tables,
+    TABLES: tables,
+    OGB: ogb,
     DAT_LINKS: LinkFormat(),
     DAT_LABELS: classification,
-    "HeCo folder": heco,
-    "HIN Yelp folder": hin_yelp,
+    HECO: heco,
+    HIN_YELP: hin_yelp,
     LASTFM: LinkFormat(Info(types={0: "user", 1: "artist", 2: "tag"})),
 }

@@ -14,6 +14,7 @@ from scipy import sparse
 from hetero_experts.data.dataset import Dataset
 from hetero_experts.data.graph import Graph, Relation, adjacency
 from hetero_experts.data.readers.faults import reading
+from hetero_experts.data.readers.splits import checked_split
 from hetero_experts.data.tasks import NodeTask, TaskKind
 from hetero_experts.errors import InputError
 
@@ -81,7 +82,10 @@ def read(path: Path) -> Dataset:
         attributes[schema.target] = _load_attributes(file, len(labels))
 
     ids = {name: pd.Index(np.arange(count)) for name, count in counts.items()}
-    splits = {name: _load_split(parts, len(labels)) for name, parts in _split_files(path).items()}
+    splits = {
+        name: checked_split(parts, _load_numbers, len(labels))
+        for name, parts in _split_files(path).items()
+    }
     task = NodeTask(schema.target, labels.set_axis(ids[schema.target]), splits)
     return Dataset(Graph(ids, edges, attributes), task)
 
@@ -138,16 +142,3 @@ def _load_attributes(file: Path, count: int) -> sparse.csr_array:
         if matrix.shape[0] != count:
             raise InputError(f"{matrix.shape[0]:,} rows of attributes for {count:,} labels.")
     return matrix
-
-
-def _load_split(parts: dict[str, Path], count: int) -> dict[str, pd.Index]:
-    split, uses = {}, np.zeros(count, dtype=np.int64)
-    for part, file in parts.items():
-        ids = _load_numbers(file)
-        if ids.max() >= count:
-            raise InputError(f"{file} names node {ids.max()}, outside 0 to {count - 1}.")
-        uses += np.bincount(ids, minlength=count)
-        if uses.max() > 1:
-            raise InputError(f"{file} names node {uses.argmax()}, which its split already has.")
-        split[part] = pd.Index(ids)
-    return split

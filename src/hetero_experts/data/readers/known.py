@@ -8,8 +8,17 @@ from typing import NamedTuple
 
 import pooch
 
+from hetero_experts.data.readers import ogb
 from hetero_experts.data.readers.archives import find_root
-from hetero_experts.data.readers.formats import DAT_LABELS, DAT_LINKS, LASTFM
+from hetero_experts.data.readers.formats import (
+    DAT_LABELS,
+    DAT_LINKS,
+    HECO,
+    HIN_YELP,
+    LASTFM,
+    OGB,
+    TABLES,
+)
 from hetero_experts.errors import InputError, preview
 from hetero_experts.progress import notify
 
@@ -24,10 +33,11 @@ _YELP_ADDRESS = (
 _HGB_PAGE = "https://github.com/THUDM/HGB"
 _HGB_LINKS = f"the link prediction data linked at {_HGB_PAGE}"
 _HNE_PAGE = "https://github.com/yangji9181/HNE"
+_MAG_ADDRESS = "http://snap.stanford.edu/ogb/data/nodeproppred/mag.zip"
 _LABEL_FILES = ("node.dat", "link.dat", "label.dat")
 _LINK_FILES = ("node.dat", "link.dat", "link.dat.test")
 
-# The SHA-256 of each published file, by ``<data set>/<file>``.
+# The SHA-256 of each file that is pinned, by ``<data set>/<file>``.
 CHECKSUMS = dict(line.split() for line in (_HERE / "checksums.txt").read_text().splitlines())
 
 
@@ -69,8 +79,8 @@ def _placed(name: str, stem: str, origin: str, files: Sequence[str]) -> Path:
         return archive
     if (unpacked := find_root(folder / stem, files[0]) or find_root(folder, files[0])) is None:
         raise InputError(
-            f"{name} is not downloaded automatically. Get {stem} from {origin}, and put the zip "
-            f"at {archive}, or its contents (at least {', '.join(files)}) in {folder}."
+            f"{name} is not downloaded automatically. Get {stem} from {origin} and put the zip "
+            f"at {archive}, or all its contents in {folder}, so that it has {', '.join(files)}."
         )
     if missing := [file for file in files if not (unpacked / file).is_file()]:
         raise InputError(f"{unpacked} lacks {', '.join(missing)}. See {stem} in {origin}.")
@@ -93,7 +103,7 @@ def _compare_with_pinned(name: str, files: Iterable[Path]) -> None:
 
 
 def _heco(name: str) -> Known:
-    return Known(partial(_downloaded, name, f"{_HECO_ADDRESS}/{name}"), "HeCo folder")
+    return Known(partial(_downloaded, name, f"{_HECO_ADDRESS}/{name}"), HECO)
 
 
 def _hgb(name: str, stem: str) -> Known:
@@ -107,8 +117,8 @@ def _hne(name: str, stem: str, format: str) -> Known:
 
 
 KNOWN: dict[str, Known] = {
-    "planes": Known(lambda: _HERE / "planes.yml", "graph.yml"),
-    "players": Known(lambda: _HERE / "players.yml", "graph.yml"),
+    "planes": Known(lambda: _HERE / "planes.yml", TABLES),
+    "players": Known(lambda: _HERE / "players.yml", TABLES),
     "acm": _heco("acm"),
     "dblp": _heco("dblp"),
     "aminer": _heco("aminer"),
@@ -117,10 +127,11 @@ KNOWN: dict[str, Known] = {
     "hgb_dblp": _hgb("hgb_dblp", "DBLP"),
     "hgb_imdb": _hgb("hgb_imdb", "IMDB"),
     "hgb_freebase": _hgb("hgb_freebase", "Freebase"),
-    "hin_yelp": Known(partial(_downloaded, "hin_yelp", _YELP_ADDRESS), "HIN Yelp folder"),
+    "hin_yelp": Known(partial(_downloaded, "hin_yelp", _YELP_ADDRESS), HIN_YELP),
     "lastfm": Known(partial(_placed, "lastfm", "LastFM", _HGB_LINKS, _LINK_FILES), LASTFM),
     "hne_pubmed": _hne("hne_pubmed", "PubMed", DAT_LINKS),
     "hne_dblp": _hne("hne_dblp", "DBLP", DAT_LABELS),
     "hne_dblp_links": _hne("hne_dblp", "DBLP", DAT_LINKS),
     "hne_yelp": _hne("hne_yelp", "Yelp", DAT_LINKS),
+    "ogbn_mag": Known(partial(_placed, "ogbn_mag", "mag", _MAG_ADDRESS, [ogb.COUNTS]), OGB),
 }
