@@ -54,8 +54,10 @@ def naive_update(encoder, update, node_type, h, matrices):
     own = h[node_type] @ update.own_weight.T + update.bias
     if not isinstance(encoder, RGSN):
         return own + messages.sum(0)
+    if not arriving:
+        return update.norm(own)
     beta = update.running_beta.clone()
-    if encoder.training and arriving:
+    if encoder.training:
         means = messages.mean(1)
         beta = torch.stack([unit(mean) @ unit(means.mean(0)) for mean in means]).softmax(0)
     mixed = torch.einsum("r,rvd->vd", beta, messages)
