@@ -3,6 +3,7 @@
 On a CPU every addition has a fixed place in the order, so gradients repeat to the last bit.
 """
 
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -13,6 +14,9 @@ from torch.autograd.function import once_differentiable
 from torch.nn import functional as F
 
 from hetero_experts.nn.attention.kernels import take
+
+# Scores no larger than this need no shift before they are exponentiated.
+_SAFE_SCORE = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,8 +89,11 @@ def _spread(edges: Edges, per_edge: Tensor, how: str) -> Tensor:
 class _Softmax(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, edges: Edges, scores: Tensor) -> Tensor:
-        shares = scores + edges.weights.log()
-        shares.sub_(_spread(edges, shares, "max")).exp_()
+        if scores.numel() and scores.abs().amax() > _SAFE_SCORE:
+            scores = scores + edges.weights.log()
+            shares = scores.sub_(_spread(edges, scores, "max")).exp_()
+        else:
+            shares = scores.exp().mul_(edges.weights)
         shares /= _spread(edges, shares, "sum")
         ctx.edges = edges
         ctx.save_for_backward(shares)
@@ -105,10 +112,22 @@ def _bags(indices: Tensor, table: Tensor, starts: Tensor, weights: Tensor) -> Te
     return F.embedding_bag(
         indices.flatten(),
         table.detach().contiguous(),
-        starts.flatten(),
+        starts,
         mode="sum",
         per_sample_weights=weights.detach().flatten(),
+        include_last_offset=True,
     )
+
+
+def _dots(starts: Tensor, columns: Tensor, left: Tensor, right: Tensor) -> Tensor:
+    """The entries of ``left @ right.T`` at the places of a matrix in compressed rows."""
+    zeros, shape = left.new_zeros(len(columns)), (len(left), len(right))
+    if not (len(columns) and left.numel()):
+        return zeros
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sparse (CSR tensor support|invariant checks)")
+        places = torch.sparse_csr_tensor(starts, columns, zeros, shape, check_invariants=False)
+    return torch.sparse.sampled_addmm(places, left, right.T).values()
 
 
 class _Sums(torch.autograd.Function):
@@ -117,8 +136,8 @@ class _Sums(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, edges: Edges, shares: Tensor, values: Tensor) -> Tensor:
         heads = torch.arange(len(shares), dtype=edges.senders.dtype, device=shares.device)[:, None]
-        senders = edges.senders.repeat(len(shares))
-        starts = (edges.row_starts[:-1] + heads * len(edges.senders)).flatten()
+        senders = torch.cat([edges.senders] * len(shares))
+        starts = F.pad((edges.row_starts[1:] + heads * len(edges.senders)).flatten(), (1, 0))
         ctx.edges = edges
         ctx.save_for_backward(shares, values, heads, senders, starts)
         sums = _bags(senders, values, starts, shares)
@@ -131,17 +150,14 @@ class _Sums(torch.autograd.Function):
         edges, grad = ctx.edges, grad.flatten(0, 1).contiguous()
         by_share = by_value = None
         if ctx.needs_input_grad[1]:
-            bags = (edges.receivers + heads * edges.num_receivers).flatten()
-            by_share = torch.ops.aten._embedding_bag_per_sample_weights_backward(
-                grad, values, senders, starts, bags, 0
-            ).view_as(shares)
+            by_share = _dots(starts, senders, grad, values).view_as(shares)
         if ctx.needs_input_grad[2]:
             order = edges.senders.argsort(stable=True)
             counts = edges.senders.bincount(minlength=len(values)) * len(heads)
             by_value = _bags(
                 (edges.receivers.gather(0, order) + heads * edges.num_receivers).T,
                 grad,
-                (counts.cumsum(0) - counts).to(senders.dtype),
+                F.pad(counts.cumsum(0, dtype=senders.dtype), (1, 0)),
                 take(shares, order).T,
             )
         return None, by_share, by_value

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from hetero_experts.nn.attention.kernels import linear
 from hetero_experts.nn.dropout import Dropout
@@ -31,7 +32,12 @@ class States(NamedTuple):
 
     def mapped(self, weight: Tensor) -> Tensor:
         """Map the states by an ``[out_dim, dim]`` weight."""
-        return linear(self.values, self.fold(weight))
+        return mapped(self.values, self.fold(weight))
+
+
+def mapped(x: Tensor, weight: Tensor) -> Tensor:
+    """``x @ weight.T``. ``linear`` compiles a kernel per shape, and no two samples share one."""
+    return F.linear(x, weight) if torch.is_grad_enabled() else linear(x, weight)
 
 
 def glorot(*shape: int) -> nn.Parameter:
@@ -56,7 +62,7 @@ class Update(nn.Module, ABC):
 
     def own_term(self, own: States) -> Tensor:
         """``W_type h_v + b_type``, ``[receivers, dim]``."""
-        return own.mapped(self.own_weight) + self.bias
+        return own.mapped(self.own_weight).add_(self.bias)
 
     def score(self, senders: Sequence[States]) -> list[Tensor]:
         """The ``[heads, senders]`` attention scores, if any, which all chunks share."""

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from hetero_experts.nn.attention.kernels import linear, take
+from hetero_experts.nn.attention.kernels import take
 from hetero_experts.nn.relational.edges import Edges
-from hetero_experts.nn.relational.encoder import RelationalEncoder, States, Update, glorot
+from hetero_experts.nn.relational.encoder import RelationalEncoder, States, Update, glorot, mapped
 
 _MOMENTUM = 0.1
 _NEGLIGIBLE = 1e-12
@@ -39,7 +39,7 @@ class _Similarity(Update):
         if not edges:
             return self.norm(kept)
         messages = [
-            _unit(linear(along.attend(take(score, along.senders), sent.values).squeeze(0), weight))
+            _unit(mapped(along.attend(take(score, along.senders), sent.values).squeeze(0), weight))
             for weight, sent, score, along in zip(self.weights, senders, scores, edges, strict=True)
         ]
         beta = self._beta(messages) if self.training and len(kept) else self.running_beta
@@ -75,7 +75,7 @@ class _NormalisedProjection(nn.Module):
         self.norm = nn.LayerNorm(dim)
 
     def forward(self, features: Tensor) -> States:
-        return States(self.norm(linear(features, self.weight) + self.bias))
+        return States(self.norm(mapped(features, self.weight).add_(self.bias)))
 
 
 class RGSN(RelationalEncoder):
