@@ -5,6 +5,7 @@ import torch
 from torch.nn import functional as F
 
 from hetero_experts.nn.relational import RGAT, RGCN, RGSN, Edges, Hop
+from hetero_experts.nn.relational.encoder import mapped
 
 COUNTS, WIDTHS = [6, 5, 3], [3, 20, 1]
 RELATIONS = [(0, 1), (1, 0), (0, 0), (0, 2), (1, 2)]
@@ -119,8 +120,13 @@ def test_the_heads_divide_the_width(dim, heads):
 
 
 def test_huge_scores_do_not_overflow():
-    encoder, features, _, hops = problem(RGAT)
-    assert encoder({t: 1e6 * x for t, x in features.items()}, hops).isfinite().all()
+    edges = Edges(
+        torch.tensor([0, 2, 2, 4]), torch.tensor([0, 1, 0, 1]), torch.tensor([0.25, 0.75] * 2)
+    )
+    means = edges.attend(torch.tensor([[500.0, 500, -500, -900]]), torch.eye(2))
+    torch.testing.assert_close(
+        means[0], torch.tensor([[0.25, 0.75], [0, 0], [1, 0]]), atol=1e-4, rtol=0
+    )
 
 
 def test_the_running_beta_approaches_the_batch_and_is_stored():
@@ -153,3 +159,14 @@ def test_what_cannot_reach_the_target_has_no_parameters(kind):
     assert (
         size([2] * 5, [*chain, (2, 3), (4, 0)]) == size([2] * 3, chain) > size([2] * 3, chain[:1])
     )
+
+
+@pytest.mark.parametrize("rows", [255, 256, 300])
+def test_padding_leaves_a_large_product_as_it_is(rows):
+    torch.manual_seed(0)
+    factors = [torch.randn(size, 128).double().requires_grad_() for size in (rows, 130)]
+    results = [
+        [output, *torch.autograd.grad(output.sin().sum(), factors)]
+        for output in (mapped(*factors), F.linear(*factors))
+    ]
+    torch.testing.assert_close(*results)

@@ -15,6 +15,9 @@ from hetero_experts.nn.relational.edges import Edges, Hop
 
 # A receiver holds vectors where an edge holds numbers, so it fills a chunk as this many edges do.
 _EDGES_PER_RECEIVER = 32
+_ROW_STEP = 256
+# With a smaller weight, padding costs more than the faster product saves.
+_LARGE_WEIGHT = 128 * 128
 
 
 class States(NamedTuple):
@@ -36,8 +39,15 @@ class States(NamedTuple):
 
 
 def mapped(x: Tensor, weight: Tensor) -> Tensor:
-    """``x @ weight.T``. ``linear`` compiles a kernel per shape, and no two samples share one."""
-    return F.linear(x, weight) if torch.is_grad_enabled() else linear(x, weight)
+    """Map ``[rows, in_dim]`` by an ``[out_dim, in_dim]`` weight.
+
+    ``linear`` compiles a kernel for each shape, so rows are padded until samples share shapes.
+    """
+    if weight.numel() < _LARGE_WEIGHT or len(x) < _ROW_STEP:
+        return F.linear(x, weight)
+    if not (spare := -len(x) % _ROW_STEP):
+        return linear(x, weight)
+    return linear(torch.cat([x, x.new_zeros(spare, x.shape[1])]), weight)[: len(x)]
 
 
 def glorot(*shape: int) -> nn.Parameter:
@@ -62,7 +72,7 @@ class Update(nn.Module, ABC):
 
     def own_term(self, own: States) -> Tensor:
         """``W_type h_v + b_type``, ``[receivers, dim]``."""
-        return own.mapped(self.own_weight).add_(self.bias)
+        return own.mapped(self.own_weight) + self.bias
 
     def score(self, senders: Sequence[States]) -> list[Tensor]:
         """The ``[heads, senders]`` attention scores, if any, which all chunks share."""

@@ -10,7 +10,7 @@ from torch.nn import functional as F
 from hetero_experts.nn.attention.base import NEGATIVE_SLOPE
 from hetero_experts.nn.attention.kernels import take
 from hetero_experts.nn.relational.edges import Edges
-from hetero_experts.nn.relational.encoder import RelationalEncoder, States, Update, glorot
+from hetero_experts.nn.relational.encoder import RelationalEncoder, States, Update, glorot, mapped
 
 _HEADS = 4
 
@@ -38,16 +38,24 @@ class _Attention(Update):
             return self.own_term(own)
         scoring = (self.receiver @ self.weights).flatten(0, 2)
         own_scores = _scores(own, scoring).chunk(len(edges))
-        messages = []
+        total = self.own_term(own)
         for weight, sent, sent_score, own_score, along in zip(
             self.weights, senders, scores, own_scores, edges, strict=True
         ):
             logits = take(sent_score, along.senders).add_(take(own_score, along.receivers))
             means = along.attend(F.leaky_relu_(logits, NEGATIVE_SLOPE), sent.values)
-            messages.append(torch.bmm(means, sent.fold(weight).mT))
-        heads = sum(messages[1:], messages[0])
-        merged = heads.mean(0) if self.last else heads.transpose(0, 1).flatten(1)
-        return self.own_term(own) + merged
+            total += self._merge(means, sent.fold(weight))
+        return total
+
+    def _merge(self, means: Tensor, weight: Tensor) -> Tensor:
+        """Map each head's ``[receivers, width]`` means by its weight, and join the heads."""
+        if self.last:
+            return mapped(_side_by_side(means), _side_by_side(weight) / len(weight))
+        return _side_by_side(torch.bmm(means, weight.mT))
+
+
+def _side_by_side(per_head: Tensor) -> Tensor:
+    return per_head.transpose(0, 1).flatten(1)
 
 
 def _scores(states: States, scoring: Tensor) -> Tensor:

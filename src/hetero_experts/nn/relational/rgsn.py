@@ -1,6 +1,7 @@
 """R-GSN, of Wu et al. (2021), https://arxiv.org/abs/2103.07877."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import torch
 from torch import Tensor, nn
@@ -8,9 +9,9 @@ from torch import Tensor, nn
 from hetero_experts.nn.attention.kernels import take
 from hetero_experts.nn.relational.edges import Edges
 from hetero_experts.nn.relational.encoder import RelationalEncoder, States, Update, glorot, mapped
+from hetero_experts.nn.relational.lengths import inverse, length, unit
 
 _MOMENTUM = 0.1
-_NEGLIGIBLE = 1e-12
 
 
 class _Similarity(Update):
@@ -28,7 +29,7 @@ class _Similarity(Update):
 
     def score(self, senders: Sequence[States]) -> list[Tensor]:
         return [
-            (sent.mapped(scoring) * _inverse_lengths(sent.values)).T
+            (sent.mapped(scoring) * inverse(length(sent.values))).T
             for sent, scoring in zip(senders, self.sender, strict=True)
         ]
 
@@ -39,30 +40,20 @@ class _Similarity(Update):
         if not edges:
             return self.norm(kept)
         messages = [
-            _unit(mapped(along.attend(take(score, along.senders), sent.values).squeeze(0), weight))
+            unit(mapped(along.attend(take(score, along.senders), sent.values).squeeze(0), weight))
             for weight, sent, score, along in zip(self.weights, senders, scores, edges, strict=True)
         ]
         beta = self._beta(messages) if self.training and len(kept) else self.running_beta
-        mixed = sum(share * each for share, each in zip(beta, messages, strict=True))
-        scale = self.kappa * kept.norm(dim=1, keepdim=True) * _inverse_lengths(mixed)
-        return self.norm(kept + scale * mixed)
+        mixed = reduce(torch.add, map(torch.mul, messages, beta))
+        scale = self.kappa * length(kept) * inverse(length(mixed))
+        return self.norm(kept.addcmul(scale, mixed))
 
     def _beta(self, messages: list[Tensor]) -> Tensor:
         """Weigh the relations by how far their mean message in this batch agrees with the rest."""
-        means = torch.stack([each.mean(0) for each in messages])
-        beta = (_unit(means) @ _unit(means.mean(0))).softmax(0)
+        sums = torch.stack([each.sum(0) for each in messages])
+        beta = (unit(sums) @ unit(sums.sum(0))).softmax(0)
         self.running_beta.lerp_(beta.detach(), _MOMENTUM)
         return beta
-
-
-def _inverse_lengths(x: Tensor) -> Tensor:
-    """``1 / ‖x‖`` along the last axis, and zero, with no gradient, for a vector of zeros."""
-    lengths = torch.linalg.vector_norm(x, dim=-1, keepdim=True)
-    return (lengths > _NEGLIGIBLE) / lengths.clamp(min=_NEGLIGIBLE)
-
-
-def _unit(x: Tensor) -> Tensor:
-    return x * _inverse_lengths(x)
 
 
 class _NormalisedProjection(nn.Module):
@@ -75,7 +66,7 @@ class _NormalisedProjection(nn.Module):
         self.norm = nn.LayerNorm(dim)
 
     def forward(self, features: Tensor) -> States:
-        return States(self.norm(mapped(features, self.weight).add_(self.bias)))
+        return States(self.norm(mapped(features, self.weight) + self.bias))
 
 
 class RGSN(RelationalEncoder):
