@@ -103,6 +103,6 @@ def test_a_changed_column_is_refused_by_name():
 def test_an_ordinary_table_loses_no_column():
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 100)))
     graph = hx.Graph.from_frames(nodes={"node": table})
-    plan = plan_channels(graph, "node", (), ChannelSettings())
+    plan = plan_channels(graph, ["node"], (), ChannelSettings())
     encoder = fit_embeddings(graph, plan, EmbeddingSettings(embedding_dim=8))["node"]
     assert np.linalg.matrix_rank(encoder.encode(graph)) == 100

@@ -4,7 +4,7 @@ An encoder is fitted once and then applies to any graph with the same schema. It
 by id, so row order does not matter, and a new node gets features from the neighbours it knows.
 """
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,11 +13,11 @@ from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
 from hetero_experts.config import AlignmentSettings, EmbeddingSettings
-from hetero_experts.data.channels import ChannelPlan
 from hetero_experts.data.graph import Graph
 from hetero_experts.data.metapaths import Step, steps_from
 from hetero_experts.errors import InputError
 from hetero_experts.learning.attributes import AttributeEncoder, inverse_frequencies, tf_idf
+from hetero_experts.learning.embeddings.base import incidence, summary_row
 from hetero_experts.progress import progress
 from hetero_experts.storage import storable
 
@@ -59,20 +59,14 @@ class NodeEncoder:
             structure_below: With fewer attribute columns, the incidence matrix joins in.
             whole_up_to: With no more attribute columns, none is lost, whatever ``dim`` is.
         """
-        attributes, blocks = None, []
-        if node_type in graph.attributes:
-            encoder = AttributeEncoder.fit(graph.attributes[node_type])
-            encoded = encoder.blocks(graph.attributes[node_type])
-            if any(map(_varies, encoded)):
-                attributes, blocks = encoder, encoded
-
+        attributes, blocks = _usable_attributes(graph, node_type)
         width = sum(block.shape[1] for block in blocks)
         dim = max(dim, width) if width <= whole_up_to else dim
         steps = steps_from(graph, node_type) if width < structure_below else []
         neighbours = {step: graph.ids[step.end] for step in steps}
-        incidence = _incidence(graph, node_type, neighbours)
-        rarity = inverse_frequencies(incidence)
-        blocks.append(tf_idf(incidence, rarity))
+        links = incidence(graph, node_type, neighbours)
+        rarity = inverse_frequencies(links)
+        blocks.append(tf_idf(links, rarity))
         return cls(node_type, attributes, neighbours, rarity, _basis(blocks, dim))
 
     def encode(self, graph: Graph) -> np.ndarray:
@@ -82,21 +76,19 @@ class NodeEncoder:
             if self.node_type not in graph.attributes:
                 raise InputError(f"The attributes of {self.node_type!r} are missing.")
             blocks = self.attributes.blocks(graph.attributes[self.node_type])
-        blocks.append(tf_idf(_incidence(graph, self.node_type, self.neighbours), self.rarity))
+        blocks.append(tf_idf(incidence(graph, self.node_type, self.neighbours), self.rarity))
         return sparse.hstack(blocks, format="csr") @ self.basis
 
     def summary(self) -> pd.DataFrame:
         origins = ["attributes"] * (self.attributes is not None)
         origins += dict.fromkeys(f"{step.end} neighbours" for step in self.neighbours)
-        row = self.node_type, ", ".join(origins), *self.basis.shape
-        return pd.DataFrame([row], columns=["type", "made from", "columns", "features"])
+        return summary_row(self.node_type, ", ".join(origins), *self.basis.shape)
 
 
-def fit_embeddings(
-    graph: Graph, plan: ChannelPlan, settings: EmbeddingSettings
+def fit_svd(
+    graph: Graph, node_types: Sequence[str], settings: EmbeddingSettings
 ) -> dict[str, NodeEncoder]:
-    """Fit an encoder for every type at which one of the plan's feature paths ends."""
-    node_types = list(dict.fromkeys(path.end for path in plan.feature_paths))
+    """Fit an encoder for each type, on its attributes if it has usable ones."""
     encoders = {}
     with progress("Fitting embeddings", len(node_types)) as advance:
         for name in node_types:
@@ -107,11 +99,6 @@ def fit_embeddings(
     return encoders
 
 
-def embed_nodes(graph: Graph, encoders: Mapping[str, NodeEncoder]) -> dict[str, np.ndarray]:
-    """Return each type's features."""
-    return {name: encoder.encode(graph) for name, encoder in encoders.items()}
-
-
 def fit_alignment(graph: Graph, node_type: str, settings: AlignmentSettings) -> NodeEncoder:
     """Fit CHoE's SVD, padded with zeros where a graph has too few components to fill its width."""
     encoder = NodeEncoder.fit(graph, node_type, settings.feature_dim, settings.structure_below)
@@ -119,20 +106,24 @@ def fit_alignment(graph: Graph, node_type: str, settings: AlignmentSettings) -> 
     return replace(encoder, basis=np.pad(encoder.basis, [(0, 0), (0, padding)]))
 
 
+def has_usable_attributes(graph: Graph, node_type: str) -> bool:
+    """Whether a type has attributes that differ between its nodes."""
+    return _usable_attributes(graph, node_type)[0] is not None
+
+
+def _usable_attributes(
+    graph: Graph, node_type: str
+) -> tuple[AttributeEncoder | None, list[sparse.csr_array]]:
+    if node_type in graph.attributes:
+        encoder = AttributeEncoder.fit(graph.attributes[node_type])
+        blocks = encoder.blocks(graph.attributes[node_type])
+        if any(map(_varies, blocks)):
+            return encoder, blocks
+    return None, []
+
+
 def _varies(block: sparse.csr_array) -> bool:
     return bool(block.nnz) and bool((block.max(axis=0) - block.min(axis=0)).count_nonzero())
-
-
-def _incidence(graph: Graph, node_type: str, neighbours: dict[Step, pd.Index]) -> sparse.csr_array:
-    """The links from each node to the known neighbours, in the order in which they are known."""
-    blocks = [sparse.csr_array((len(graph.ids_of(node_type)), 0), dtype=np.float32)]
-    for step, known in neighbours.items():
-        links = step.matrix(graph).tocoo()
-        columns = graph.recognise(step.end, known)[links.col]
-        kept = columns >= 0
-        cells = links.data[kept], (links.row[kept], columns[kept])
-        blocks.append(sparse.csr_array(cells, shape=(links.shape[0], len(known))))
-    return sparse.hstack(blocks, format="csr")
 
 
 def _basis(blocks: list[sparse.csr_array], dim: int) -> np.ndarray:
