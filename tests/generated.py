@@ -17,6 +17,16 @@ task:
   classify: {type: paper, label: %s}
 """  # noqa: E501
 
+PLAYS, KNOWS = ("user", "plays", "song"), ("user", "knows", "user")
+LISTENING_YML = """\
+edges:
+  - {file: plays.csv, name: plays, source: {type: user, column: user}, target: {type: song, column: song}}
+  - {file: tags.csv, name: tagged_by, source: {type: song, column: song}, target: {type: user, column: user}}
+  - {file: friends.csv, name: knows, source: {type: user, column: a}, target: {type: user, column: b}}
+task:
+  link: {relation: plays}
+"""  # noqa: E501
+
 
 def library_tables(num_papers=150, seed=0):
     """Papers whose authors nearly always stay in one field. Topics and attributes are noise."""
@@ -63,6 +73,37 @@ def league(seed=0):
             ("player", "knows", "player"): pd.DataFrame(rng.integers(80, size=(120, 2))),
         }
     )
+
+
+def listening_tables(seed=0):
+    """Listeners who play, and sometimes tag, the songs of their own one of eight scenes."""
+    rng = np.random.default_rng(seed)
+    users, songs = np.nonzero(
+        (np.arange(96)[:, None] % 8 == np.arange(120) % 8) & (rng.random((96, 120)) < 0.7)
+    )
+    plays = pd.DataFrame({"user": [f"u{n}" for n in users], "song": [f"s{n}" for n in songs]})
+    ends = rng.integers(96, size=200)
+    friends = pd.DataFrame({"a": ends, "b": (ends + 8 * rng.integers(1, 12, 200)) % 96})
+    return (
+        plays,
+        plays.sample(frac=0.3, random_state=0)[["song", "user"]],
+        friends.map("u{}".format),
+    )
+
+
+def listening_graph(plays, tags, friends):
+    return hx.Graph.from_frames(
+        edges={PLAYS: plays, ("song", "tagged_by", "user"): tags, KNOWS: friends}
+    )
+
+
+def write_listening(folder):
+    """Write those tables as a link task, and return its graph.yml."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, table in zip(("plays", "tags", "friends"), listening_tables(), strict=True):
+        table.to_csv(folder / f"{name}.csv", index=False)
+    (folder / "graph.yml").write_text(LISTENING_YML)
+    return folder / "graph.yml"
 
 
 def write_library(folder, num_papers=150, seed=0, multilabel=False):

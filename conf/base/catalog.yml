@@ -56,6 +56,12 @@ target.split:
   versioned: true
   metadata: {kedro-viz: {layer: ingested}}
 
+hope.graph:
+  type: ${_artifact}
+  filepath: data/02_intermediate/${_target}/training_graph.safetensors
+  versioned: true
+  metadata: {kedro-viz: {layer: ingested}}
+
 hope.training_labels:
   type: ${_artifact}
   filepath: data/02_intermediate/${_target}/training_labels.safetensors

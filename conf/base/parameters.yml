@@ -4,7 +4,7 @@ preset: null # default, paper
 seed: null
 
 hope:
-  backbone: null # sehgnn, hgamlp
+  backbone: null # sehgnn, hgamlp, nars, rgcn, rgat, rgsn
   head: null # hope, linear, mlp, top2
   epochs: null
 

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from hetero_experts.workflow.estimators import (
         ExpertPool,
         FewShotClassifier,
+        LinkPredictor,
         NodeClassifier,
         load_model,
     )
@@ -32,6 +33,7 @@ __all__ = [
     "FewShotClassifier",
     "Graph",
     "InputError",
+    "LinkPredictor",
     "NodeClassifier",
     "load_dataset",
     "load_model",

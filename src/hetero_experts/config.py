@@ -3,7 +3,7 @@
 Settings are grouped by the steps that read them, so changing one outdates only what depends on it.
 """
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
@@ -16,6 +16,7 @@ Positive = Annotated[float, Field(gt=0)]
 Weight = Annotated[float, Field(ge=0)]
 Share = Annotated[float, Field(ge=0, lt=1)]
 Exponent = Annotated[float, Field(ge=1)]
+Family = Literal["metapaths", "subgraphs", "sampled"]
 NamedPaths = tuple[str | tuple[str, ...], ...]
 
 
@@ -39,14 +40,22 @@ class Block(BaseModel):
 
 @storable("settings.split")
 class SplitSettings(Block):
-    """How HOPE's labels are divided."""
+    """How HOPE's labels, or a link task's edges, are divided."""
 
     name: str | None = None
     """`random`, or one of the data owners' splits. Unset: `official` if there is one."""
     test: Annotated[float, Field(gt=0, lt=1)] = 0.2
-    """The share of each class that a random split tests on."""
+    """The share of each class, or of the edges, that a random split tests on."""
     validation: Share = 0.2
     """The share of the remaining labels that selects the epoch."""
+    validation_edges: Share = 0.05
+    """The same for edges."""
+    supervision: Annotated[float, Field(gt=0, lt=1)] = 0.2
+    """The share of the training edges that the network learns from. The rest is its graph."""
+    max_supervision: Count = 100_000
+    """The most edges that it learns from, and the most that select the epoch."""
+    negatives: Count = 4
+    """False pairs drawn for each of those edges. Each epoch uses one."""
     seed: Seed = 0
     """Apart from the run's `seed`, so that runs with different seeds share their split."""
 
@@ -69,10 +78,14 @@ class MetaPathSettings(Block):
 class ChannelSettings(Block):
     """The meta-paths along which features and labels are propagated for HOPE's backbone."""
 
+    family: Family = "metapaths"
+    """Follows from `hope.backbone`. Backbones of one family share their stored stages."""
     hops: Natural = 2
-    """The longest feature path."""
+    """The longest feature path, and NARS's `R`."""
+    subgraphs: Count = 8
+    """NARS's `S`, the most subsets of relations."""
     label_hops: Natural = 4
-    """The longest label path; 0 turns label channels off."""
+    """The longest label path, at most 3 for links; 0 turns label channels off."""
     max_channels: Count = 16
     """Paths beyond two hops are taken, a length at a time, while a kind has no more than this."""
     max_gigabytes: Positive = 8.0
@@ -83,8 +96,16 @@ class ChannelSettings(Block):
 class EmbeddingSettings(Block):
     """The features of every node type, for HOPE's backbone."""
 
+    method: str = "svd"
+    """For types without attributes: `svd`, `complex`, `line` or `metapath2vec`."""
     embedding_dim: Count = 64
-    """The SVD components that a type keeps, unless it has at most 256 attribute columns."""
+    """The features of a type, unless it has at most 256 attribute columns."""
+    embedding_epochs: Count | None = None
+    """The passes of a trained method. Unset: the method's own number."""
+    embedding_seed: Seed = 0
+    """Apart from the run's `seed`, so that runs with different seeds share their embeddings."""
+    use_attributes: bool = True
+    """Otherwise every type is treated as having none."""
 
 
 @storable("settings.hope")
@@ -92,11 +113,13 @@ class HopeSettings(Block):
     """The supervised network and its training."""
 
     backbone: str = "sehgnn"
-    """`sehgnn` or `hgamlp`."""
+    """Precomputed: `sehgnn`, `hgamlp`, `nars`. Sampled: `rgcn`, `rgat`, `rgsn`."""
     head: str = "hope"
     """`hope`; `linear`; `mlp`, with as many parameters as `hope`; or `top2`, with an MLP router."""
     hidden_dim: Count = 128
     """`d`, the width of a view."""
+    fanouts: Annotated[tuple[Count, ...], Field(min_length=1)] = (15, 20)
+    """For each layer of a sampled backbone, the neighbours drawn from each relation."""
     dropout: Share = 0.5
     """In the backbone and the head."""
     input_dropout: Share = 0.5
@@ -117,6 +140,16 @@ class HopeSettings(Block):
     """Whether `K` and `C` apply. Otherwise the threshold alone selects."""
     best_expert: bool = False
     """Whether each node also reaches its best-scoring expert."""
+    label_residual: bool = False
+    """Whether an MLP adds the label channels to a node's logits. For links it always does."""
+    stages: Count = 1
+    """Networks trained in turn. Each also learns from the last one's confident predictions."""
+    pseudo_threshold: Share = 0.75
+    """The confidence above which a prediction becomes a pseudo-label."""
+    pseudo_weight: Weight = 1.0
+    """`γ`, the weight of pseudo-labels."""
+    tune_thresholds: bool = True
+    """With several labels, choose the decision thresholds on validation labels instead of 0.5."""
     label_smoothing: Share = 0.05
     """The share of each training label that is spread over all classes."""
     averaging: Share = 0.975
@@ -127,6 +160,8 @@ class HopeSettings(Block):
     """Training stops after this many epochs without a lower validation loss."""
     batch_size: Count = 256
     """The most nodes in a training batch."""
+    pair_batch_size: Count = 1024
+    """The most pairs in a training batch of a link task."""
     learning_rate: Positive = 1e-3
     """Of Adam."""
     weight_decay: Weight = 0.0

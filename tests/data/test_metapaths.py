@@ -109,7 +109,7 @@ def test_a_path_that_cannot_be_followed_is_refused_with_the_cause(films, written
 def test_named_paths_replace_the_derived_ones():
     graph, _ = library()
     named = ("paper-topic", ("paper", "written_by", "paper"))
-    channels = plan_channels(graph, "paper", named, ChannelSettings())
+    channels = plan_channels(graph, ["paper"], named, ChannelSettings())
     assert names(channels.feature_paths) == ["paper", "paper-topic", "paper-author-paper"]
     assert names(channels.label_paths) == ["paper-author-paper"]
     assert names(plan_views(graph, "paper", named, ViewSettings()).paths) == ["paper-author-paper"]

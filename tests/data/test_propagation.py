@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -25,7 +26,7 @@ def random_graph(seed):
         nodes={name: pd.DataFrame(index=range(12)) for name in "abc"},
         edges={relation: pd.DataFrame(rng.integers(11, size=(20, 2))) for relation in relations},
     )
-    plan = plan_channels(graph, "a", (), SETTINGS)
+    plan = plan_channels(graph, ["a"], (), SETTINGS)
     return graph, plan, build_operators(graph, plan)
 
 
@@ -85,8 +86,50 @@ def test_a_node_never_sees_its_own_label(seed, node):
         np.testing.assert_array_equal(before[name][node], after[name][node])
 
 
+@given(seeds, st.integers(0, 11))
+def test_in_self_training_no_node_sees_its_own_label_or_guess(seed, node):
+    graph, plan, operators = random_graph(seed)
+    targets = encode_labels(graph, "a", pd.Series([0, 1, 2, 0]))
+    guesses = np.random.default_rng(seed).dirichlet(np.ones(3), 12).astype("f")
+    known = np.concatenate([targets.indicators, guesses[4:]])
+    channels = propagate_labels(plan, operators, targets, guesses)
+    others = targets.node_folds != targets.node_folds[node]
+    for path in plan.label_paths:
+        expected = dense_operator(graph, path)[node, others] @ known[others] * 10 / 9
+        np.testing.assert_allclose(channels[path.name][node], expected, atol=1e-6)
+
+
+@given(seeds)
+def test_a_subgraph_channel_is_the_mean_over_all_its_edges_at_each_hop(seed):
+    graph = random_graph(seed)[0]
+    binary = replace(graph, edges={name: each.sign() for name, each in graph.edges.items()})
+    plan = plan_channels(binary, ["a"], (), ChannelSettings(family="subgraphs", hops=3))
+    rng = np.random.default_rng(seed)
+    features = {name: rng.normal(size=(12, 2 + i)).astype("f") for i, name in enumerate("abc")}
+    channels = propagate_features(plan, build_operators(binary, plan), features)
+    # `y` alone never touches `a`, and adds nothing without `x`.
+    assert sorted(channels) == [
+        "a",
+        "a via x",
+        "a via x, y",
+        "a via x, z",
+        "a via x, z, y",
+        "a via z",
+    ]
+    everyone = np.concatenate([np.pad(x, [(0, 0), (0, 4 - x.shape[1])]) for x in features.values()])
+    for subgraph in plan.subgraphs:
+        links = np.zeros((3, 12, 3, 12))
+        for relation in {step.relation for step in subgraph.steps}:
+            ends = "abc".index(relation.source), slice(None), "abc".index(relation.target)
+            links[ends] = binary.edges[relation].toarray()
+        links = np.maximum(links.reshape(36, 36), links.reshape(36, 36).T)
+        mean = links / links.sum(1, keepdims=True).clip(min=1)
+        hops = [(np.linalg.matrix_power(mean, hop) @ everyone)[:12] for hop in range(4)]
+        np.testing.assert_allclose(channels[subgraph.name], np.hstack(hops), atol=1e-5)
+
+
 def test_channels_past_the_memory_limit_are_refused():
     graph, _, operators = random_graph(0)
-    plan = plan_channels(graph, "a", (), ChannelSettings(max_gigabytes=1e-6))
+    plan = plan_channels(graph, ["a"], (), ChannelSettings(max_gigabytes=1e-6))
     with pytest.raises(InputError, match=r"channels\.max_gigabytes"):
         propagate_features(plan, operators, dict.fromkeys("abc", np.ones((12, 50), "f")))

@@ -7,8 +7,9 @@ from sklearn.metrics import f1_score
 
 from hetero_experts.config import HopeSettings
 from hetero_experts.errors import InputError
+from hetero_experts.learning.examples import Examples
 from hetero_experts.learning.loop import seeded, train
-from hetero_experts.learning.metrics import decide, f1_scores
+from hetero_experts.learning.metrics import choose_thresholds, decide, f1_scores
 from hetero_experts.learning.networks import HEADS, count_parameters
 
 
@@ -73,3 +74,21 @@ def test_a_multi_label_decision_takes_all_above_a_half():
     probabilities = np.array([[0.6, 0.9, 0.1], [0.1, 0.2, 0.3]])
     assert decide(probabilities, "at least one").tolist() == [[1, 1, 0], [0, 0, 1]]
     assert decide(probabilities, "any").tolist() == [[1, 1, 0], [0, 0, 0]]
+
+
+def test_thresholds_fall_for_rare_labels_that_never_reach_a_half():
+    truth = np.random.default_rng(0).random((400, 2)) < [0.6, 0.02]
+    probabilities = np.where(truth, [0.9, 0.15], [0.22, 0.01])
+    thresholds = choose_thresholds(truth, probabilities, truth.mean(0), "any")
+    assert (decide(probabilities, "any", thresholds) == truth).all()
+    sure = np.where(truth, 0.9, 0.01)
+    assert choose_thresholds(truth, sure, truth.mean(0), "any").tolist() == [0.5, 0.5]
+
+
+def test_pseudo_labels_are_the_confident_guesses_for_unlabelled_nodes():
+    guesses = np.array([[0.1, 0.9], [0.8, 0.2], [0.3, 0.7], [0.05, 0.95]])
+    labelled = Examples(np.array([0]), np.array([[True, False]]), np.ones(1))
+    examples = labelled.with_pseudo_labels(guesses, "one", HopeSettings(pseudo_weight=10))
+    assert examples.rows.tolist() == [0, 1, 3]
+    assert examples.indicators.argmax(1).tolist() == [0, 0, 1]
+    assert examples.weights.tolist() == [1, 8, 9.5]

@@ -3,6 +3,7 @@ import torch
 from torch.nn import functional as F
 
 from hetero_experts.nn import HGAMLP, SeHGNN
+from hetero_experts.nn.backbones import NARS, ChannelBackbone
 from hetero_experts.nn.dropout import Dropout
 
 
@@ -42,3 +43,13 @@ def test_dropout_drops_its_rate_independently_and_keeps_the_mean(rate):
     torch.testing.assert_close(dropped.T.corrcoef(), torch.eye(4), atol=0.02, rtol=0)
     assert output.max().item() == pytest.approx(1 / (1 - rate), rel=1e-3)
     assert torch.equal(dropout.eval()(ones), ones)
+
+
+def test_nars_mixes_a_subgraphs_hops_feature_by_feature():
+    torch.manual_seed(0)
+    nars = NARS([4, 6], 8, blocks=[1, 3], dropout=0, input_dropout=0)
+    weight = torch.nn.init.normal_(nars.mix[1].weight)
+    own, hops = torch.randn(5, 4), torch.randn(3, 5, 2)
+    mixed = sum(weight[hop] * hops[hop] for hop in range(3))
+    expected = ChannelBackbone.forward(nars, [own, mixed])
+    torch.testing.assert_close(nars([own, torch.cat(list(hops), dim=1)]), expected)

@@ -192,3 +192,25 @@ def test_a_rare_one_of_several_labels_starts_out_unlikely():
     model = hx.NodeClassifier(epochs=1, validation=0).fit(GRAPH, "paper", labels)
     means = model.predict_proba(GRAPH).mean()
     assert means["rare"] < 0.05 < 0.2 < means["maths"]
+
+
+@pytest.mark.parametrize("backbone", ["hgamlp", "rgcn"])
+def test_self_training_with_the_label_residual_survives_saving(backbone, tmp_path):
+    settings = SMALL | {"stages": 3, "label_residual": True, "epochs": 15, "averaging": 0.5}
+    model = hx.NodeClassifier(backbone, **settings).fit(GRAPH, "paper", TRAIN)
+    last = model.state.classifier
+    assert last.teacher.teacher.teacher is None
+    assert "residual" in last.summary()["part"].tolist()
+    assert (model.predict(GRAPH, TEST.index) == TEST).mean() > 0.85
+    model.save(tmp_path)
+    shuffled = graph_of(*(table.sample(frac=1, random_state=0) for table in library_tables()))
+    theirs = hx.load_model(tmp_path).predict_proba(shuffled, LABELS.index)
+    np.testing.assert_allclose(theirs, model.predict_proba(GRAPH), atol=1e-4)
+
+
+def test_a_backbone_decides_its_family_and_the_papers_settings_for_it():
+    sampled, precomputed = (hx.NodeClassifier(name, preset="paper") for name in ("rgat", "nars"))
+    assert (sampled.settings.hope.hidden_dim, sampled.settings.hope.threshold) == (256, 0.2)
+    assert (precomputed.settings.hope.hidden_dim, precomputed.settings.hope.threshold) == (512, 0.6)
+    with pytest.raises(hx.InputError, match="rgcn is sampled"):
+        hx.NodeClassifier("rgcn", family="metapaths")

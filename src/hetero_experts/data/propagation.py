@@ -1,4 +1,4 @@
-"""Averages features and training labels along meta-paths, once, before training."""
+"""Averages features and labels along meta-paths and over subgraphs, once, before training."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -10,57 +10,74 @@ from torch.nn import functional as F
 from hetero_experts.data.channels import ChannelPlan, check_size
 from hetero_experts.data.graph import Graph
 from hetero_experts.data.metapaths import MetaPath, Step, Walk
+from hetero_experts.data.subgraphs import Subgraph
 from hetero_experts.data.targets import NUM_FOLDS, Targets
+from hetero_experts.errors import InputError
 from hetero_experts.progress import progress
 
 Operators = dict[Step, sparse.csr_array]
 """For each step, the matrix that takes a node to the weighted mean of its neighbours."""
 
 Channels = dict[str, np.ndarray]
-"""For each meta-path's name, a float32 ``[target nodes, width]`` array."""
+"""For each meta-path's or subgraph's name, a float32 ``[nodes or pairs, width]`` array."""
 
 
 def build_operators(graph: Graph, plan: ChannelPlan) -> Operators:
     """Normalise the rows of every relation that the plan walks. Paths stay as their factors."""
-    steps = sorted({step for path in plan.feature_paths + plan.label_paths for step in path.steps})
-    return {step: _row_means(step.matrix(graph)) for step in steps}
+    return {step: _row_means(step.matrix(graph)) for step in plan.steps}
 
 
 def propagate_features(
     plan: ChannelPlan, operators: Operators, features: Mapping[str, np.ndarray]
 ) -> Channels:
-    """Compute ``Â_Φ X`` for each feature path, from the features of the type at its end."""
-    widths = [features[path.end].shape[1] for path in plan.feature_paths]
-    remedy = "channels.hops or embeddings.embedding_dim"
-    check_size(plan, len(features[plan.node_type]), widths, remedy)
+    """Compute ``Â_Φ X`` for each feature path, and each subgraph's hops side by side."""
+    widest = max(array.shape[1] for array in features.values())
+    cells = sum(len(features[p.start]) * features[p.end].shape[1] for p in plan.feature_paths)
+    cells += sum(len(features[each.start]) * (each.hops + 1) * widest for each in plan.subgraphs)
+    check_size(plan, cells, "channels.hops or embeddings.embedding_dim")
+    names = [path.name for path in plan.feature_paths] + [each.name for each in plan.subgraphs]
     channels = {}
-    with progress("Propagating features", len(widths)) as advance:
+    with progress("Propagating features", len(names)) as advance:
         for path, channel in _propagate(plan.feature_paths, operators, features):
-            channels[path] = channel
+            channels[path.name] = channel
             advance(path.name)
-    return {path.name: channels[path] for path in plan.feature_paths}
+        for subgraph in plan.subgraphs:
+            channels[subgraph.name] = _average_over(subgraph, operators, features, widest)
+            advance(subgraph.name)
+    return {name: channels[name] for name in names}
 
 
-def propagate_labels(plan: ChannelPlan, operators: Operators, targets: Targets) -> Channels:
-    """Compute ``Â_Φ Y`` for each label path. A training node gets only the other folds' labels.
+def propagate_labels(
+    plan: ChannelPlan, operators: Operators, targets: Targets, guesses: np.ndarray | None = None
+) -> Channels:
+    """Compute ``Â_Φ Y`` for each label path. A node with a label gets only the other folds'.
 
     SeHGNN subtracts just the node's own term. Among the neighbours of a hub, that gap is then the
     one thing that tells training nodes apart, and a network learns to read the label from it.
+
+    Args:
+        plan: Has the label paths.
+        operators: Their steps.
+        targets: The training labels.
+        guesses: Every node's probabilities, which stand in for the labels that are unknown.
     """
-    widths = [len(targets.classes)] * len(plan.label_paths)
-    check_size(plan, targets.num_nodes, widths, "channels.label_hops")
+    shape = targets.num_nodes, len(targets.classes)
+    check_size(plan, len(plan.label_paths) * shape[0] * shape[1], "channels.label_hops")
+    known = np.zeros(shape, dtype=np.float32) if guesses is None else guesses.copy()
+    known[targets.rows] = targets.indicators
+    rows, folds = targets.rows, targets.folds
+    if guesses is not None:
+        if targets.node_folds is None:
+            raise InputError("The stored labels lack the folds of hope.stages. Rerun ingestion.")
+        rows, folds = np.arange(targets.num_nodes), targets.node_folds
 
-    def spread(given: np.ndarray, weight: float) -> Iterator[tuple[MetaPath, np.ndarray]]:
-        known = np.zeros((targets.num_nodes, len(targets.classes)), dtype=np.float32)
-        known[targets.rows[given]] = weight * targets.indicators[given]
-        return _propagate(plan.label_paths, operators, {plan.node_type: known})
-
-    channels = dict(spread(np.ones(len(targets.rows), dtype=bool), 1))
+    channels = dict(_propagate(plan.label_paths, operators, {plan.node_type: known}))
     with progress("Propagating labels", NUM_FOLDS) as advance:
         for fold in range(NUM_FOLDS):
-            rows = targets.rows[targets.folds == fold]
-            for path, others in spread(targets.folds != fold, NUM_FOLDS / (NUM_FOLDS - 1)):
-                channels[path][rows] = others[rows]
+            own, given = rows[folds == fold], known * np.float32(NUM_FOLDS / (NUM_FOLDS - 1))
+            given[own] = 0
+            for path, others in _propagate(plan.label_paths, operators, {plan.node_type: given}):
+                channels[path][own] = others[own]
             advance("")
     return {path.name: channels[path] for path in plan.label_paths}
 
@@ -84,6 +101,28 @@ def _propagate(
                 done[ending] = _multiply(operators[ending[0]], result)
             result = done[ending]
         yield path, result
+
+
+def _average_over(
+    subgraph: Subgraph, operators: Operators, features: Mapping[str, np.ndarray], width: int
+) -> np.ndarray:
+    """NARS's hops from 0, each the mean over all of a node's edges in the subgraph."""
+    counts = {step: np.diff(operators[step].indptr).astype(np.float32) for step in subgraph.steps}
+    leaving = {step.start: [s for s in counts if s.start == step.start] for step in counts}
+    values = {
+        name: np.pad(features[name], [(0, 0), (0, width - features[name].shape[1])])
+        for name in leaving
+    }
+
+    def mean(steps: list[Step]) -> np.ndarray:
+        total = sum(counts[s][:, None] * _multiply(operators[s], values[s.end]) for s in steps)
+        return total / np.maximum(sum(counts[step] for step in steps), 1)[:, None]
+
+    hops = [values[subgraph.start]]
+    for _ in range(subgraph.hops):
+        values = {name: mean(steps) for name, steps in leaving.items()}
+        hops.append(values[subgraph.start])
+    return np.concatenate(hops, axis=1)
 
 
 def _multiply(operator: sparse.csr_array, dense: np.ndarray) -> np.ndarray:

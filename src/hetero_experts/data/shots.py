@@ -38,7 +38,8 @@ def few_shot_obstacle(kind: TaskKind) -> str | None:
     """Why CHoE cannot take on a task of this kind, if it cannot."""
     if kind == "single-label":
         return None
-    return f"CHoE needs one class per labelled node, and this task is {kind}."
+    task = "link prediction" if kind == "link" else kind
+    return f"CHoE needs one class per labelled node, and this task is {task}."
 
 
 def given_shots(graph: Graph, node_type: str, labels: pd.Series) -> Shots:

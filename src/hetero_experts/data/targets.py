@@ -38,6 +38,7 @@ class Targets:
         folds: Each one's fold, which depends on nothing but its id.
         multilabel: Whether a node can have several classes.
         num_nodes: How many nodes the type has in all.
+        node_folds: The fold of each of those.
     """
 
     classes: pd.Index
@@ -46,6 +47,7 @@ class Targets:
     folds: np.ndarray
     multilabel: bool
     num_nodes: int
+    node_folds: np.ndarray | None = None
 
     @property
     def allows_none(self) -> bool:
@@ -101,8 +103,8 @@ def encode_labels(
     usable = np.flatnonzero(indicators.any(axis=1) | multilabel)
     order = usable[np.argsort(rows[usable])]
     ids, rows = graph.ids[node_type], rows[order]
-    folds = (draw_lots(ids[rows], _FOLD_SEED) % NUM_FOLDS).astype(np.int64)
-    return Targets(classes, rows, indicators[order], folds, multilabel, len(ids))
+    folds = (draw_lots(ids, _FOLD_SEED) % NUM_FOLDS).astype(np.int8)
+    return Targets(classes, rows, indicators[order], folds[rows], multilabel, len(ids), folds)
 
 
 def encode_training(

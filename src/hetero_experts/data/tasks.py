@@ -13,7 +13,7 @@ from hetero_experts.config import SplitSettings
 from hetero_experts.errors import InputError, lookup
 from hetero_experts.storage import storable
 
-TaskKind = Literal["single-label", "multi-label", "unlabelled"]
+TaskKind = Literal["single-label", "multi-label", "unlabelled", "link"]
 
 
 @storable("split")
@@ -52,6 +52,11 @@ class NodeTask:
         if self.labels.empty:
             return "unlabelled"
         return "multi-label" if is_multilabel(self.labels) else "single-label"
+
+    @property
+    def ends(self) -> tuple[str, ...]:
+        """The types that a network encodes."""
+        return (self.node_type,)
 
     def summary(self) -> pd.DataFrame:
         """Count each class."""

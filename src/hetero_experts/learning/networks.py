@@ -1,25 +1,66 @@
 """Assembles a backbone and a head, by name, into one network."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
+import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from hetero_experts.config import HopeSettings
+from hetero_experts.config import Family, HopeSettings
 from hetero_experts.errors import lookup
-from hetero_experts.nn.backbones import HGAMLP, SeHGNN
+from hetero_experts.nn.backbones import HGAMLP, NARS, ChannelBackbone, SeHGNN
 from hetero_experts.nn.heads import Head, HopeHead, LinearHead, MlpHead, TopTwoHead
+from hetero_experts.nn.relational import RGAT, RGCN, RGSN, RelationalEncoder
+from hetero_experts.nn.residual import LabelResidual
+from hetero_experts.storage import storable
 
-_RARE = 0.05
+
+@storable("layout")
+class Layout(NamedTuple):
+    """What a network must know of its inputs, beside their widths.
+
+    Attributes:
+        blocks: How many hops stand side by side in each feature channel.
+        label_views: How many of the last channels are label channels.
+        type_widths: The width of each node type's features. Types are numbered by name.
+        relations: The receiving and the sending type of each step that messages pass along.
+        target: The type that is encoded.
+    """
+
+    blocks: tuple[int, ...] = ()
+    label_views: int = 0
+    type_widths: tuple[int, ...] = ()
+    relations: tuple[tuple[int, int], ...] = ()
+    target: int = 0
+
+
+class Backbone(NamedTuple):
+    """An entry of the registry.
+
+    Attributes:
+        family: What the stages before training prepare for it.
+        views: Builds the module that maps channels to views.
+        messages: For a sampled backbone, the encoder whose layers' outputs become channels.
+    """
+
+    family: Family
+    views: Callable[[Sequence[int], Layout, HopeSettings], nn.Module]
+    messages: type[RelationalEncoder] | None = None
 
 
 def _on_channels(
-    backbone: Callable[..., nn.Module], widths: Sequence[int], settings: HopeSettings
+    backbone: Callable[..., nn.Module], widths: Sequence[int], _: Layout, settings: HopeSettings
 ) -> nn.Module:
     return backbone(
         widths, settings.hidden_dim, dropout=settings.dropout, input_dropout=settings.input_dropout
     )
+
+
+def _nars(widths: Sequence[int], layout: Layout, settings: HopeSettings) -> nn.Module:
+    blocks = layout.blocks + (1,) * layout.label_views
+    return _on_channels(partial(NARS, blocks=blocks), widths, layout, settings)
 
 
 def _hope(num_views: int, out_dim: int, settings: HopeSettings) -> Head:
@@ -55,9 +96,13 @@ def _mlp(num_views: int, out_dim: int, settings: HopeSettings) -> Head:
     )
 
 
-BACKBONES: dict[str, Callable[[Sequence[int], HopeSettings], nn.Module]] = {
-    "sehgnn": partial(_on_channels, SeHGNN),
-    "hgamlp": partial(_on_channels, HGAMLP),
+BACKBONES = {
+    "sehgnn": Backbone("metapaths", partial(_on_channels, SeHGNN)),
+    "hgamlp": Backbone("metapaths", partial(_on_channels, HGAMLP)),
+    "nars": Backbone("subgraphs", _nars),
+    "rgcn": Backbone("sampled", partial(_on_channels, ChannelBackbone), RGCN),
+    "rgat": Backbone("sampled", partial(_on_channels, ChannelBackbone), RGAT),
+    "rgsn": Backbone("sampled", partial(_on_channels, ChannelBackbone), RGSN),
 }
 HEADS: dict[str, Callable[[int, int, HopeSettings], Head]] = {
     "hope": _hope,
@@ -68,11 +113,14 @@ HEADS: dict[str, Callable[[int, int, HopeSettings], Head]] = {
 
 
 class Network(nn.Module):
-    """Standardises precomputed channels and passes them through a backbone and a head.
+    """Standardises channels and passes them through a backbone and a head.
+
+    A sampled backbone's ``messages`` run first, and their layers' outputs are among the channels.
 
     Args:
         widths: The width of each channel.
-        out_dim: The number of classes.
+        layout: What the channels are.
+        out_dim: The number of outputs.
         settings: Names the backbone and the head, and sizes them.
     """
 
@@ -81,15 +129,31 @@ class Network(nn.Module):
     scale: Tensor
     offset: Tensor
 
-    def __init__(self, widths: Sequence[int], out_dim: int, settings: HopeSettings) -> None:
+    def __init__(
+        self, widths: Mapping[str, int], layout: Layout, out_dim: int, settings: HopeSettings
+    ) -> None:
         super().__init__()
-        self.widths = list(widths)
-        self.backbone = lookup(BACKBONES, settings.backbone, "backbone")(widths, settings)
+        self.widths, self.fanouts = list(widths.values()), settings.fanouts
+        backbone, dim = lookup(BACKBONES, settings.backbone, "backbone"), settings.hidden_dim
+        self.backbone = backbone.views(self.widths, layout, settings)
         self.head = lookup(HEADS, settings.head, "head")(len(widths), out_dim, settings)
-        self.register_buffer("mean", torch.zeros(sum(widths)))
-        self.register_buffer("centre", torch.zeros(sum(widths)))
-        self.register_buffer("scale", torch.ones(sum(widths)))
+        self.messages = self.residual = None
+        if backbone.messages:
+            schema = layout.type_widths, layout.relations, layout.target
+            layers = self.num_hops(settings)
+            self.messages = backbone.messages(*schema, dim, layers=layers, dropout=settings.dropout)
+        self._label_views = layout.label_views
+        if settings.label_residual and layout.label_views:
+            self.residual = LabelResidual(out_dim, dim, out_dim)
+        self.register_buffer("mean", torch.zeros(sum(self.widths)))
+        self.register_buffer("centre", torch.zeros(sum(self.widths)))
+        self.register_buffer("scale", torch.ones(sum(self.widths)))
         self.register_buffer("offset", torch.zeros(out_dim))
+
+    @staticmethod
+    def num_hops(settings: HopeSettings) -> int:
+        """How many of the channels come from ``messages``."""
+        return len(settings.fanouts) if BACKBONES[settings.backbone].messages else 0
 
     def observe(self, inputs: Tensor, *, standardise: bool) -> None:
         """Note the mean of some training inputs, and perhaps standardise each channel by them."""
@@ -102,19 +166,30 @@ class Network(nn.Module):
             self.scale.copy_(1 / spreads.repeat_interleave(torch.tensor(self.widths)))
 
     def expect(self, frequencies: Tensor) -> None:
-        """Start each rare one of several labels from its log-odds rather than from one half.
+        """Start each one of several labels from its log-odds rather than from one half.
 
         Otherwise the first epochs go into learning that nearly every answer is no.
         """
-        self.offset.copy_(torch.where(frequencies < _RARE, frequencies.logit(), 0))
+        self.offset.copy_(frequencies.logit(eps=1e-4))
 
     def views(self, inputs: Tensor) -> Tensor:
         """The channels side by side, ``[batch, sum(widths)] -> [batch, views, dim]``."""
-        return self.backbone(((inputs - self.centre) * self.scale).split(self.widths, dim=1))
+        return self.backbone(self._channels(inputs))
 
     def forward(self, inputs: Tensor) -> Tensor:
-        """``[batch, sum(widths)] -> [batch, classes]``."""
-        return self.head(self.views(inputs)) + self.offset
+        """``[batch, sum(widths)] -> [batch, out_dim]``."""
+        channels = self._channels(inputs)
+        logits = self.head(self.backbone(channels)) + self.offset
+        if self.residual is None:
+            return logits
+        return logits + self.residual(torch.stack(channels[-self._label_views :]).mean(0))
+
+    def summary(self) -> pd.DataFrame:
+        sizes = [(name, count_parameters(part)) for name, part in self.named_children()]
+        return pd.DataFrame(sizes, columns=["part", "parameters"])
+
+    def _channels(self, inputs: Tensor) -> tuple[Tensor, ...]:
+        return ((inputs - self.centre) * self.scale).split(self.widths, dim=1)
 
 
 def count_parameters(module: nn.Module) -> int:

@@ -1,9 +1,8 @@
-"""Trains a backbone and a head on precomputed channels, and predicts with them."""
+"""Trains a backbone and a head to classify nodes, and predicts with them."""
 
-import copy
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,50 +12,15 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from hetero_experts.config import HopeSettings
-from hetero_experts.data.propagation import Channels
+from hetero_experts.data.propagation import propagate_labels
 from hetero_experts.data.targets import Targets
-from hetero_experts.learning.loop import Weights, load_weights, seeded, train, weights_of
-from hetero_experts.learning.metrics import Rule, decide, f1_scores
-from hetero_experts.learning.networks import Network, count_parameters
+from hetero_experts.learning.examples import Examples
+from hetero_experts.learning.inputs import Inputs, Prepared
+from hetero_experts.learning.loop import Weights, load_weights, seeded, weights_of
+from hetero_experts.learning.metrics import Rule, choose_thresholds, decide, f1_scores
+from hetero_experts.learning.networks import Layout, Network, count_parameters
+from hetero_experts.learning.optimisation import optimise, settle, shuffled_batches, standardise
 from hetero_experts.storage import storable
-
-_INFERENCE_BATCH = 2048
-# The most training nodes that set the channels' scales, and each epoch's routing cut-offs.
-_REFERENCE_NODES, _ROUTING_NODES = 8192, 1024
-
-
-@dataclass(frozen=True, eq=False)
-class Inputs:
-    """The feature and label channels of all target nodes."""
-
-    features: Channels
-    labels: Channels
-
-    @property
-    def widths(self) -> dict[str, int]:
-        """The width of each channel, under the name of its view."""
-        features = {path: array.shape[1] for path, array in self.features.items()}
-        return features | {
-            f"{path} (labels)": array.shape[1] for path, array in self.labels.items()
-        }
-
-    @property
-    def paths(self) -> list[str]:
-        """The meta-path of each view."""
-        return [*self.features, *self.labels]
-
-    def __len__(self) -> int:
-        return len(next(iter(self.features.values())))
-
-    def take(self, rows: np.ndarray) -> Tensor:
-        """Some nodes' channels side by side, ``[rows, sum(widths)]``."""
-        arrays = [*self.features.values(), *self.labels.values()]
-        return torch.from_numpy(np.concatenate([array[rows] for array in arrays], axis=1))
-
-    def batches(self, rows: np.ndarray) -> Iterator[Tensor]:
-        """The same in batches; always at least one."""
-        for start in range(0, max(len(rows), 1), _INFERENCE_BATCH):
-            yield self.take(rows[start : start + _INFERENCE_BATCH])
 
 
 @storable("classifier")
@@ -71,6 +35,9 @@ class Classifier:
         rule: How many classes a node has.
         weights: Its parameters and buffers.
         history: Each epoch's losses and validation scores.
+        layout: What its channels are.
+        thresholds: With several labels, the probability above which each class is predicted.
+        teacher: In self-training, the stage before, whose predictions it reads as labels.
     """
 
     settings: HopeSettings
@@ -79,11 +46,14 @@ class Classifier:
     rule: Rule
     weights: Weights
     history: pd.DataFrame
+    layout: Layout = field(default_factory=Layout)
+    thresholds: np.ndarray | float = 0.5
+    teacher: "Classifier | None" = None
 
     @cached_property
     def network(self) -> Network:
         with seeded(0):
-            network = Network(list(self.widths.values()), len(self.classes), self.settings)
+            network = Network(self.widths, self.layout, len(self.classes), self.settings)
         load_weights(network, self.weights)
         return network.eval().requires_grad_(False)
 
@@ -95,93 +65,61 @@ class Classifier:
     def num_parameters(self) -> int:
         return count_parameters(self.network)
 
-    def probabilities(self, inputs: Inputs, rows: np.ndarray) -> np.ndarray:
-        """``[rows, classes]``."""
-        return _probabilities(_logits(self.network, inputs, rows), self.multilabel)
+    def inputs(self, prepared: Prepared) -> Inputs:
+        """The channels that the methods below take. They pass through every earlier stage."""
+        teacher = self.teacher
+        if teacher is None or not prepared.labels:
+            return _inputs(prepared, None)
+        return _inputs(prepared, teacher.probabilities(teacher.inputs(prepared)))
+
+    def probabilities(self, inputs: Inputs, rows: np.ndarray | None = None) -> np.ndarray:
+        """``[rows, classes]``, by default for all nodes."""
+        rows = np.arange(len(inputs)) if rows is None else rows
+        logits = inputs.settled(self.network, rows).outputs(self.network, rows)
+        return _probabilities(logits, self.multilabel)
 
     def contributions(self, inputs: Inputs, rows: np.ndarray) -> pd.DataFrame:
-        """How far the log-odds of each node's likeliest class fall without each meta-path.
+        """How far the log-odds of each node's likeliest class fall without each meta-path."""
+        network, inputs = self.network, inputs.settled(self.network, rows)
+        logits = inputs.outputs(network, rows)
+        likeliest = logits.argmax(1, keepdim=True)
 
-        A path is removed by giving the node the training nodes' mean on its channels.
-        """
-        paths = list(dict.fromkeys(inputs.paths))
-        owners = np.repeat([paths.index(path) for path in inputs.paths], self.network.widths)
-        parts = []
-        for batch in inputs.batches(rows):
-            logits = self.network(batch)
-            likeliest = logits.argmax(1, keepdim=True)
-            without = [
-                self.network(
-                    torch.where(torch.from_numpy(owners == index), self.network.mean, batch)
-                )
-                for index in range(len(paths))
-            ]
-            odds = [log_odds(each, likeliest, self.multilabel) for each in (logits, *without)]
-            parts.append(odds[0] - torch.cat(odds[1:], dim=1))
-        return pd.DataFrame(torch.cat(parts).numpy(), columns=paths)
+        def odds(logits: Tensor) -> np.ndarray:
+            return log_odds(logits, likeliest, self.multilabel)[:, 0].numpy()
+
+        paths = dict.fromkeys(inputs.paths)
+        return pd.DataFrame(
+            {p: odds(logits) - odds(inputs.outputs_without(network, rows, p)) for p in paths}
+        )
 
     def summary(self) -> pd.DataFrame:
-        parts = {
-            self.settings.backbone: self.network.backbone,
-            self.settings.head: self.network.head,
-        }
-        return pd.DataFrame(
-            {"part": parts.keys(), "parameters": map(count_parameters, parts.values())}
-        )
+        return self.network.summary()
 
 
 def train_classifier(
-    inputs: Inputs, training: Targets, validation: Targets, settings: HopeSettings, seed: int
+    prepared: Prepared, validation: Targets, settings: HopeSettings, seed: int
 ) -> Classifier:
-    """Minimise equation 10, and keep the epoch with the lowest validation loss.
-
-    Without validation labels, the training loss selects the epoch.
-    """
-    rule: Rule = "any" if training.allows_none else "at least one" if training.multilabel else "one"
+    """Train one network or, in self-training, several that each teach the next."""
+    training = prepared.training
+    assert isinstance(training, Targets)
+    labelled = Examples(training.rows, training.indicators, np.ones(len(training.rows)))
+    inputs = _inputs(prepared, None)
     with seeded(seed):
-        network = Network(list(inputs.widths.values()), len(training.classes), settings)
-        reference = inputs.take(
-            training.rows[torch.randperm(len(training.rows))[:_REFERENCE_NODES].numpy()]
+        classifier = _train_stage(inputs, labelled, training, validation, settings)
+        for _ in range(1, settings.stages):
+            guesses = classifier.probabilities(inputs)
+            examples = labelled.with_pseudo_labels(guesses, classifier.rule, settings)
+            inputs = _inputs(prepared, guesses)
+            student = _train_stage(inputs, examples, training, validation, settings)
+            classifier = replace(student, teacher=classifier)
+    if training.multilabel and settings.tune_thresholds and len(validation.rows):
+        probabilities = classifier.probabilities(inputs, validation.rows)
+        frequencies = training.indicators.mean(0)
+        thresholds = choose_thresholds(
+            validation.indicators, probabilities, frequencies, classifier.rule
         )
-        network.observe(reference, standardise=settings.standardise)
-        if training.multilabel:
-            network.expect(torch.from_numpy(training.indicators.mean(0)))
-        averaged = copy.deepcopy(network).eval().requires_grad_(False)
-        optimiser = torch.optim.AdamW(
-            network.parameters(),
-            settings.learning_rate,
-            weight_decay=settings.weight_decay,
-            fused=True,
-        )
-        num_batches = math.ceil(len(training.rows) / settings.batch_size)
-
-        def run_epoch() -> dict[str, float]:
-            total = 0.0
-            for batch in torch.randperm(len(training.rows)).tensor_split(num_batches):
-                logits = network(inputs.take(training.rows[batch.numpy()]))
-                truth = training.indicators[batch.numpy()]
-                loss = _loss(logits, truth, training.multilabel, settings.label_smoothing)
-                optimiser.zero_grad()
-                (loss + network.head.penalty()).backward()
-                optimiser.step()
-                _move_towards(averaged, network, 1 - settings.averaging)
-                total += loss.item() * len(batch)
-            if averaged.head.routes:
-                averaged.head.freeze_routing(averaged.views(reference[:_ROUTING_NODES]))
-            return {"training_loss": total / len(training.rows)} | _validate(
-                averaged, inputs, validation, rule
-            )
-
-        history = train(
-            averaged,
-            run_epoch,
-            monitor="validation_loss" if len(validation.rows) else "training_loss",
-            epochs=settings.epochs,
-            patience=settings.patience,
-            title=f"Training {settings.backbone} with the {settings.head} head",
-        )
-    weights = weights_of(averaged)
-    return Classifier(settings, inputs.widths, training.classes, rule, weights, history)
+        return replace(classifier, thresholds=thresholds)
+    return classifier
 
 
 def log_odds(logits: Tensor, chosen: Tensor, multilabel: bool) -> Tensor:
@@ -192,32 +130,57 @@ def log_odds(logits: Tensor, chosen: Tensor, multilabel: bool) -> Tensor:
     return own - logits.scatter(1, chosen, -math.inf).logsumexp(1, keepdim=True)
 
 
-@torch.no_grad()
-def _move_towards(averaged: Network, network: Network, share: float) -> None:
-    for mean, parameter in zip(averaged.parameters(), network.parameters(), strict=True):
-        mean.lerp_(parameter, share)
+def _inputs(prepared: Prepared, guesses: np.ndarray | None) -> Inputs:
+    plan, labels = prepared.plan, prepared.labels
+    if guesses is not None:
+        assert isinstance(prepared.training, Targets)
+        labels = propagate_labels(plan, prepared.operators, prepared.training, guesses)
+    return prepared.inputs(plan.node_type, labels)
 
 
-def _loss(logits: Tensor, indicators: np.ndarray, multilabel: bool, smoothing: float = 0) -> Tensor:
-    truth = torch.from_numpy(indicators).to(logits.dtype)
+def _train_stage(
+    inputs: Inputs,
+    examples: Examples,
+    training: Targets,
+    validation: Targets,
+    settings: HopeSettings,
+) -> Classifier:
+    multilabel, widths = training.multilabel, inputs.widths(settings)
+    rule: Rule = "any" if training.allows_none else "at least one" if multilabel else "one"
+    network = Network(widths, inputs.layout, len(training.classes), settings)
+    reference = standardise(network, inputs, training.rows, settings)
+    frequencies = torch.from_numpy(training.indicators.mean(0, dtype=np.float32))
     if multilabel:
-        return F.binary_cross_entropy_with_logits(logits, truth.lerp(truth.mean(), smoothing))
-    return F.cross_entropy(logits, truth, label_smoothing=smoothing)
+        network.expect(frequencies)
+    weights = torch.from_numpy(examples.weights).float()
+
+    def losses() -> Iterator[tuple[Tensor, Tensor]]:
+        for batch in shuffled_batches(len(examples.rows), settings.batch_size):
+            logits = network(inputs.sample(network, examples.rows[batch]))
+            truth = torch.from_numpy(examples.indicators[batch]).float()
+            blur = frequencies if multilabel else torch.tensor(1 / len(frequencies))
+            each = _losses(logits, truth.lerp(blur, settings.label_smoothing), multilabel)
+            yield (weights[batch] * each).mean(), network.head.penalty()
+
+    def assess(averaged: Network) -> dict[str, float]:
+        settled = settle(averaged, inputs, reference, validation.rows)
+        if not len(validation.rows):
+            return {}
+        logits, truth = settled.outputs(averaged, validation.rows), validation.indicators
+        loss = _losses(logits, torch.from_numpy(truth).float(), multilabel).mean().item()
+        return {"loss": loss} | f1_scores(truth, decide(_probabilities(logits, multilabel), rule))
+
+    best, history = optimise(network, losses, assess, settings, validated=len(validation.rows) > 0)
+    classes = training.classes
+    return Classifier(settings, widths, classes, rule, weights_of(best), history, inputs.layout)
 
 
-def _logits(network: Network, inputs: Inputs, rows: np.ndarray) -> Tensor:
-    return torch.cat([network(batch) for batch in inputs.batches(rows)])
+def _losses(logits: Tensor, truth: Tensor, multilabel: bool) -> Tensor:
+    """Each node's cross-entropy."""
+    if multilabel:
+        return F.binary_cross_entropy_with_logits(logits, truth, reduction="none").mean(1)
+    return F.cross_entropy(logits, truth, reduction="none")
 
 
 def _probabilities(logits: Tensor, multilabel: bool) -> np.ndarray:
     return (logits.sigmoid() if multilabel else logits.softmax(1)).numpy()
-
-
-def _validate(network: Network, inputs: Inputs, targets: Targets, rule: Rule) -> dict[str, float]:
-    if not len(targets.rows):
-        return {}
-    logits = _logits(network, inputs, targets.rows)
-    decisions = decide(_probabilities(logits, targets.multilabel), rule)
-    scores = {"loss": _loss(logits, targets.indicators, targets.multilabel).item()}
-    scores |= f1_scores(targets.indicators, decisions)
-    return {f"validation_{name}": value for name, value in scores.items()}

@@ -18,7 +18,6 @@ from rich.table import Table
 
 from hetero_experts.errors import InputError
 from hetero_experts.orchestration.planning import versioned
-from hetero_experts.workflow.scoring import MAJORITY, format_score
 from hetero_experts.workflow.studies.tables import summary_tables
 from hetero_experts.workflow.tracking import Run, Tracker
 
@@ -56,17 +55,9 @@ def log_datasets(run: Run, catalog: CatalogProtocol, selected: Pipeline) -> None
 
 def print_scores(catalog: CatalogProtocol, selected: Pipeline) -> None:
     """Print each method's test scores, above its baseline's."""
-    rows = [
-        (
-            f"  {MAJORITY}" if row["model"] == MAJORITY else row["model"],
-            format_score(row, "macro_f1"),
-            format_score(row, "micro_f1"),
-            f"{row['nodes']:,}",
-        )
-        for _, dataset in _made(catalog, selected, "scores")
-        for row in dataset.load().table.query("split == 'test'").to_dict("records")
-    ]
-    _print_table(["Test scores", "Macro-F1", "Micro-F1", "nodes"], rows)
+    tables = [dataset.load().headline() for _, dataset in _made(catalog, selected, "scores")]
+    rows = [row for table in tables for row in table.to_numpy().tolist()]
+    _print_table(list(tables[0]) if tables else [], rows)
 
 
 def print_places(run: Run, catalog: CatalogProtocol, selected: Pipeline) -> None:

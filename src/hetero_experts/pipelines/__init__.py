@@ -16,6 +16,15 @@ warnings.filterwarnings("ignore", "One or more dataset names contain '.' charact
 STAGES = ("ingestion", "metapaths", "embeddings", "choe_pretraining", "training", "evaluation")
 METHODS = ("hope", "choe")
 ROLES = ("source", "target")
+# The fields of ``Prepared``, in order.
+PREPARED = (
+    "hope.channel_plan",
+    "hope.operators",
+    "hope.embeddings",
+    "hope.feature_channels",
+    "hope.label_channels",
+    "hope.training_labels",
+)
 
 
 def stage_pipelines() -> dict[str, Pipeline]:

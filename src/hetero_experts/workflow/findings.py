@@ -6,14 +6,19 @@ import numpy as np
 import pandas as pd
 import torch
 
+from hetero_experts.data.pairs import Pairs
 from hetero_experts.data.shots import Shots
 from hetero_experts.data.views import ViewPlan
+from hetero_experts.learning.inputs import Inputs, Prepared
+from hetero_experts.learning.linking import LinkModel
+from hetero_experts.learning.networks import Network
 from hetero_experts.learning.pretraining import Pool
 from hetero_experts.learning.routing import Router
-from hetero_experts.learning.supervised import Classifier, Inputs
+from hetero_experts.learning.supervised import Classifier
 from hetero_experts.learning.tuning import Prompts
 from hetero_experts.nn.heads import HopeHead, MixtureHead
 from hetero_experts.storage import storable
+from hetero_experts.workflow.link_scoring import LinkScores
 from hetero_experts.workflow.scoring import Scores
 
 _INSPECTED_NODES = 1024
@@ -35,7 +40,7 @@ class HopeFindings:
         cosines: With the HOPE head, the cosines between the prototypes.
     """
 
-    scores: Scores
+    scores: Scores | LinkScores
     history: pd.DataFrame
     parameters: int
     inspected: int
@@ -74,10 +79,34 @@ class ChoeFindings:
 
 
 def inspect_classifier(classifier: Classifier, inputs: Inputs, scores: Scores) -> HopeFindings:
-    """Measure which meta-paths and experts a trained network uses."""
-    rows = np.random.default_rng(0).permutation(len(inputs))[:_INSPECTED_NODES]
-    influence = classifier.contributions(inputs, rows).abs().mean()
-    network, views = classifier.network, list(classifier.widths)
+    """Measure which channels and experts a classifier uses, on random nodes."""
+    rows = _some(len(inputs))
+    tower = classifier.network, list(classifier.widths), inputs.settled(classifier.network, rows)
+    return _findings(classifier, scores, classifier.contributions(inputs, rows), *tower, rows)
+
+
+def inspect_link_model(model: LinkModel, prepared: Prepared, scores: LinkScores) -> HopeFindings:
+    """The same for a link model, on random training pairs. The experts are the source type's."""
+    assert isinstance(prepared.training, Pairs)
+    pairs = prepared.training[_some(len(prepared.training))]
+    inputs = model.scorer(prepared, pairs.sources, pairs.targets).inputs[0]
+    tower = model.network.towers[0], list(model.towers[0].widths), inputs
+    return _findings(model, scores, model.contributions(prepared, pairs), *tower, pairs.sources)
+
+
+def _some(count: int) -> np.ndarray:
+    return np.random.default_rng(0).permutation(count)[:_INSPECTED_NODES]
+
+
+def _findings(
+    model: Classifier | LinkModel,
+    scores: Scores | LinkScores,
+    contributions: pd.DataFrame,
+    network: Network,
+    views: list[str],
+    inputs: Inputs,
+    rows: np.ndarray,
+) -> HopeFindings:
     experts = reached = cosines = None
     if isinstance(network.head, HopeHead):
         cosines = pd.DataFrame(network.head.prototype_cosines().numpy(), views, views)
@@ -85,11 +114,9 @@ def inspect_classifier(classifier: Classifier, inputs: Inputs, scores: Scores) -
         routed = network.head.gates(network.views(inputs.take(rows))) > 0
         experts = pd.DataFrame({"load": routed.mean(0, dtype=torch.float32).numpy()}, views)
         reached = routed.any(1).mean(dtype=torch.float32).item()
-    weights = influence / (influence.sum() or 1)
-    size = classifier.num_parameters
-    return HopeFindings(
-        scores, classifier.history, size, len(rows), weights, experts, reached, cosines
-    )
+    influence = contributions.abs().mean()
+    weights, size = influence / (influence.sum() or 1), model.num_parameters
+    return HopeFindings(scores, model.history, size, len(rows), weights, experts, reached, cosines)
 
 
 def inspect_prompts(

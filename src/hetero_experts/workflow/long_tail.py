@@ -21,7 +21,7 @@ def by_degree(degree: np.ndarray, truth: np.ndarray, decisions: np.ndarray) -> p
     """Score each fifth of the nodes, from the lowest degree up."""
     return pd.DataFrame(
         {"degree": name, "nodes": members.sum(), **f1_scores(truth[members], decisions[members])}
-        for name, members in _fifths(degree)
+        for name, members in fifths(degree)
     )
 
 
@@ -31,16 +31,16 @@ def by_frequency(training_counts: np.ndarray, classes: pd.DataFrame) -> pd.DataF
     scores = classes["f1"].to_numpy()[tested]
     return pd.DataFrame(
         {"training labels": name, "classes": members.sum(), "macro_f1": scores[members].mean()}
-        for name, members in _fifths(training_counts[tested])
+        for name, members in fifths(training_counts[tested])
     )
 
 
-def _fifths(values: np.ndarray) -> list[tuple[str, np.ndarray]]:
+def fifths(values: np.ndarray) -> list[tuple[str, np.ndarray]]:
     """Name and mark up to five groups of about one size. Equal values stay together."""
     smaller = np.searchsorted(np.sort(values), values)
     group = smaller * _GROUPS // max(len(values), 1)
-    fifths = []
+    groups = []
     for members in (group == each for each in np.unique(group)):
         low, high = values[members].min(), values[members].max()
-        fifths.append((f"{low:,}" if low == high else f"{low:,} to {high:,}", members))
-    return fifths
+        groups.append((f"{low:,}" if low == high else f"{low:,} to {high:,}", members))
+    return groups

@@ -5,12 +5,14 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from hetero_experts.learning.metrics import Rule, decide
+from hetero_experts.learning.metrics import Rule, confidence, decide
 
 
-def predicted_labels(probabilities: pd.DataFrame, rule: Rule) -> pd.Series:
+def predicted_labels(
+    probabilities: pd.DataFrame, rule: Rule, thresholds: np.ndarray | float = 0.5
+) -> pd.Series:
     """Turn ids-by-classes probabilities into each id's class, or its list of classes."""
-    classes, decisions = probabilities.columns, decide(probabilities.to_numpy(), rule)
+    classes, decisions = probabilities.columns, decide(probabilities.to_numpy(), rule, thresholds)
     if rule != "one":
         lists = [classes[row].tolist() for row in decisions]
         return pd.Series(lists, probabilities.index, dtype=object, name="prediction")
@@ -18,22 +20,22 @@ def predicted_labels(probabilities: pd.DataFrame, rule: Rule) -> pd.Series:
 
 
 def prediction_table(
-    probabilities: pd.DataFrame, rule: Rule, parts: Mapping[str, pd.Index]
+    probabilities: pd.DataFrame,
+    rule: Rule,
+    parts: Mapping[str, pd.Index],
+    thresholds: np.ndarray | float = 0.5,
 ) -> pd.DataFrame:
     """One row per node: ``id``, ``prediction``, ``confidence`` and ``split``.
 
     Args:
         probabilities: Ids by classes.
-        rule: With several classes, the confidence is that of the least certain yes or no.
+        rule: How many classes a node has.
         parts: The ids in each part of the split. A later part wins; the rest is ``unlabelled``.
+        thresholds: With several classes, the probability above which each is predicted.
     """
-    values = probabilities.to_numpy()
-    if rule != "one":
-        confidence = np.where(decide(values, rule), values, 1 - values).min(1)
-    else:
-        confidence = values.max(1)
-    table = predicted_labels(probabilities, rule).to_frame()
-    table["confidence"], table["split"] = confidence, "unlabelled"
+    table = predicted_labels(probabilities, rule, thresholds).to_frame()
+    table["confidence"] = confidence(probabilities.to_numpy(), rule, thresholds)
+    table["split"] = "unlabelled"
     for name, ids in parts.items():
         table.loc[table.index.isin(ids), "split"] = name
     return table.rename_axis("id").reset_index()

@@ -4,14 +4,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from hetero_experts.config import Settings
-from hetero_experts.errors import lookup, validate
+from hetero_experts.errors import InputError, lookup, validate
+from hetero_experts.learning.embeddings import METHODS
 from hetero_experts.learning.networks import BACKBONES, HEADS
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},  # the values in config.py
     "paper": {
         "channels": {"hops": 2, "label_hops": 3},
-        "embeddings": {"embedding_dim": 256},
+        "embeddings": {"method": "complex", "embedding_dim": 256},
         "hope": {
             "hidden_dim": 512,
             "dropout": 0.5,
@@ -21,17 +22,26 @@ PRESETS: dict[str, dict[str, Any]] = {
             "min_load": 0.5,
             "max_load": 3.0,
             "orthogonality": 0.5,
+            "pseudo_weight": 10.0,
+            "tune_thresholds": False,
             "label_smoothing": 0.0,
             "averaging": 0.0,
             "epochs": 300,
             "patience": 100,
             "batch_size": 10_000,
+            "pair_batch_size": 10_000,
             "learning_rate": 1e-3,
             "weight_decay": 0.0,
         },
         "alignment": {"structure_below": 1},
         "pretraining": {"layers": 2, "weight_floor": 0.0, "epochs": 10_000, "patience": 20},
         "choe": {"epochs": 500, "patience": 20},
+    },
+}
+# Where a preset differs for one family of backbones.
+BY_FAMILY: dict[tuple[str, str], dict[str, Any]] = {
+    ("paper", "sampled"): {
+        "hope": {"hidden_dim": 256, "threshold": 0.2, "batch_size": 1024, "pair_batch_size": 1024}
     },
 }
 
@@ -42,10 +52,16 @@ def resolve_settings(*layers: Mapping[str, Any]) -> Settings:
     A null leaves a setting as it is. Anything unknown or out of range is refused.
     """
     given = merge(*layers)
-    preset = lookup(PRESETS, str(given.get("preset", "default")), "preset")
-    settings = validate(Settings, merge(preset, given), "setting")
-    lookup(BACKBONES, settings.hope.backbone, "backbone")
+    name = str(given.get("preset", "default"))
+    preset = lookup(PRESETS, name, "preset")
+    backbone = validate(Settings, merge(preset, given), "setting").hope.backbone
+    family = lookup(BACKBONES, backbone, "backbone").family
+    implied = merge(BY_FAMILY.get((name, family), {}), {"channels": {"family": family}})
+    settings = validate(Settings, merge(preset, implied, given), "setting")
+    if settings.channels.family != family:
+        raise InputError(f"channels.family follows from hope.backbone: {backbone} is {family}.")
     lookup(HEADS, settings.hope.head, "head")
+    lookup(METHODS, settings.embeddings.method, "embedding method")
     return settings
 
 

@@ -56,17 +56,36 @@ class Scores:
                 metrics |= tail.filter(like="_f1").iloc[0].add_prefix(prefix).to_dict()
         return metrics
 
+    def headline(self) -> pd.DataFrame:
+        """The test scores as text."""
+        return pd.DataFrame(
+            {
+                "Test scores": "  " * (row["model"] == MAJORITY) + row["model"],
+                "Macro-F1": format_score(row, "macro_f1"),
+                "Micro-F1": format_score(row, "micro_f1"),
+                "nodes": f"{row['nodes']:,}",
+            }
+            for row in self.table.query("split == 'test'").to_dict("records")
+        )
+
     def summary(self) -> pd.DataFrame:
         return self.table
 
 
 def score_classifier(
-    name: str, probabilities: pd.DataFrame, rule: Rule, split: Split, degrees: pd.Series
+    name: str,
+    probabilities: pd.DataFrame,
+    rule: Rule,
+    split: Split,
+    degrees: pd.Series,
+    thresholds: np.ndarray | float = 0.5,
 ) -> Scores:
     """Score ids-by-classes probabilities. A class that training lacked counts against them."""
     classes = classes_of(pd.concat([split.train, split.validation, split.test]))
     decisions = pd.DataFrame(
-        decide(probabilities.to_numpy(), rule), probabilities.index, probabilities.columns
+        decide(probabilities.to_numpy(), rule, thresholds),
+        probabilities.index,
+        probabilities.columns,
     ).reindex(columns=classes, fill_value=False)
 
     def compare(labels: pd.Series) -> tuple[np.ndarray, np.ndarray]:

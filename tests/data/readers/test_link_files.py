@@ -39,12 +39,13 @@ def test_hne_gives_true_and_false_pairs_among_interleaved_types(read):
     assert pairs(data) == [(4, 0, True), (4, 2, False)]
 
 
-def test_only_a_relation_that_is_wholly_listed_both_ways_is_halved(read):
-    graph = read(HNE).whole
-    assert weights(graph, "and") == {(0, 2): 2, (4, 4): 3}
-    assert graph.notes == ("drug and drug: left out 1 edges that reverse the others.",)
-    graph = read(HNE | {"link.dat": HNE["link.dat"] + "4\t2\t1\t1\n"}).whole
-    assert weights(graph, "and") == {(0, 2): 2, (2, 0): 2, (4, 4): 3, (4, 2): 1}
+def test_only_an_untested_relation_that_is_wholly_listed_both_ways_is_halved(read):
+    assert weights(read(HNE).whole, "and") == {(0, 2): 2, (2, 0): 2, (4, 4): 3}
+    graph = read(HGB_LINKS).whole
+    assert weights(graph, "type0_type0") == {(0, 1): 1}
+    assert graph.notes == ("type0 type0_type0 type0: left out 1 edges that reverse the others.",)
+    graph = read(HGB_LINKS | {"link.dat": HGB_LINKS["link.dat"] + "1\t0\t1\t1\n"}).whole
+    assert weights(graph, "type0_type0") == {(0, 1): 1, (1, 0): 2}
 
 
 def test_the_tested_relation_stays_when_it_reverses_an_earlier_one(read):
@@ -52,13 +53,6 @@ def test_the_tested_relation_stays_when_it_reverses_an_earlier_one(read):
     data = read(HGB_LINKS | {"link.dat": links, "link.dat.test": "4\t1\t3\t1\n"})
     assert [each.name for each in data.whole.edges] == ["type0_type0", "type1_type2", "type1_type0"]
     assert (data.task.relation.name, pairs(data)) == ("type1_type0", [(4, 1, True)])
-
-
-@pytest.mark.parametrize("leak", ["4\t0\t1\t9\n", "0\t4\t1\t9\n", "4\t0\t1\t9\n0\t4\t1\t9\n"])
-def test_a_test_edge_in_the_graph_is_left_out_with_a_warning(read, caplog, leak):
-    graph = read(HNE | {"link.dat": HNE["link.dat"] + leak}).whole
-    assert set(weights(graph, "and")) - {(2, 0)} == {(0, 2), (4, 4)}
-    assert "left out 1 edges of link.dat that link.dat.test also has" in caplog.text
 
 
 def test_notes_attributes_that_are_announced_but_absent(read):

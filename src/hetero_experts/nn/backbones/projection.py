@@ -1,7 +1,6 @@
-"""The projection of precomputed channels that SeHGNN and HGAMLP share."""
+"""The projection of channels to views, which all backbones share."""
 
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 import torch
@@ -10,11 +9,11 @@ from torch import Tensor, nn
 from hetero_experts.nn.dropout import Dropout
 
 
-class ChannelBackbone(nn.Module, ABC):
+class ChannelBackbone(nn.Module):
     """Maps each channel to a common width, and passes it through two blocks of its own.
 
     Args:
-        widths: The width of each feature or label channel. Each becomes one view.
+        widths: The width of each feature, hop or label channel. Each becomes one view.
         dim: The width of a view.
         dropout: Applied after each block.
         input_dropout: Applied once the channels have a common width.
@@ -32,9 +31,9 @@ class ChannelBackbone(nn.Module, ABC):
         )
         self.fuse = self.build_fusion(dim)
 
-    @abstractmethod
     def build_fusion(self, dim: int) -> nn.Module:
         """The last step, in which a node's views meet. It keeps ``[batch, views, dim]``."""
+        return nn.Identity()
 
     def forward(self, channels: Sequence[Tensor]) -> Tensor:
         """One ``[batch, width]`` tensor for each channel ``-> [batch, views, dim]``."""

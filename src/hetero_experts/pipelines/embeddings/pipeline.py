@@ -2,8 +2,9 @@
 
 from kedro.pipeline import Node, Pipeline
 
-from hetero_experts.data.propagation import propagate_features, propagate_labels
+from hetero_experts.data.propagation import propagate_features
 from hetero_experts.learning.embeddings import embed_nodes, fit_embeddings
+from hetero_experts.learning.inputs import label_channels
 from hetero_experts.pipelines import ROLES, of_method
 from hetero_experts.pipelines.embeddings import nodes
 
@@ -26,11 +27,11 @@ def create_pipeline() -> Pipeline:
         "hope",
         Node(
             fit_embeddings,
-            ["target.graph", "hope.channel_plan", "params:embeddings"],
+            ["hope.graph", "hope.channel_plan", "params:embeddings"],
             "hope.encoders",
             name="fit_embeddings",
         ),
-        Node(embed_nodes, ["target.graph", "hope.encoders"], "hope.embeddings", name="embed_nodes"),
+        Node(embed_nodes, ["hope.graph", "hope.encoders"], "hope.embeddings", name="embed_nodes"),
         Node(
             propagate_features,
             ["hope.channel_plan", "hope.operators", "hope.embeddings"],
@@ -38,7 +39,7 @@ def create_pipeline() -> Pipeline:
             name="propagate_features",
         ),
         Node(
-            propagate_labels,
+            label_channels,
             ["hope.channel_plan", "hope.operators", "hope.training_labels"],
             "hope.label_channels",
             name="propagate_labels",

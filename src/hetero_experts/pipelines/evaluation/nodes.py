@@ -1,53 +1,47 @@
 """Nodes of the evaluation stage."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
+from hetero_experts.data.dataset import Task
 from hetero_experts.data.graph import Graph
-from hetero_experts.data.propagation import Channels
 from hetero_experts.data.shots import Shots
-from hetero_experts.data.tasks import NodeTask, Split
-from hetero_experts.learning.supervised import Classifier, Inputs
+from hetero_experts.data.tasks import NodeTask
+from hetero_experts.learning.inputs import Prepared
 from hetero_experts.learning.tuning import Prompts
-from hetero_experts.workflow import findings, long_tail, scoring
+from hetero_experts.workflow.findings import HopeFindings
+from hetero_experts.workflow.link_scoring import LinkScores
 from hetero_experts.workflow.predictions import prediction_table
+from hetero_experts.workflow.problems import AnySplit, Encoders, Model, inspect, problem_of
+from hetero_experts.workflow.scoring import Scores
 
 
 def predict_nodes(
-    classifier: Classifier, features: Channels, labels: Channels, graph: Graph, task: NodeTask
+    graph: Graph, task: Task, split: AnySplit, model: Model, encoders: Encoders, *prepared: Any
 ) -> pd.DataFrame:
-    """Return every target node's probabilities, ids by classes."""
-    ids = graph.ids[task.node_type]
-    probabilities = classifier.probabilities(Inputs(features, labels), np.arange(len(ids)))
-    return pd.DataFrame(probabilities, ids, classifier.classes)
+    """Return the probabilities of every target node's classes, or of every held-out pair."""
+    return problem_of(graph, task, split).predict(model, Prepared(*prepared), encoders)
 
 
 def tabulate_predictions(
-    classifier: Classifier, probabilities: pd.DataFrame, split: Split
+    graph: Graph, task: Task, split: AnySplit, model: Model, probabilities: pd.DataFrame
 ) -> pd.DataFrame:
-    """List each node's prediction, confidence and part of the split."""
-    parts = {name: labels.index for name, labels in vars(split).items()}
-    return prediction_table(probabilities, classifier.rule, parts)
+    """List each prediction with its part of the split."""
+    return problem_of(graph, task, split).tabulate(model, probabilities)
 
 
 def score_classifier(
-    classifier: Classifier, probabilities: pd.DataFrame, split: Split, graph: Graph, task: NodeTask
-) -> scoring.Scores:
-    """Score the predictions beside the majority class, and by degree and class frequency."""
-    head = classifier.settings.head
-    name = f"{'HOPE' if head == 'hope' else f'{head} head'} on {classifier.settings.backbone}"
-    degrees = long_tail.degrees(graph, task.node_type)
-    return scoring.score_classifier(name, probabilities, classifier.rule, split, degrees)
+    graph: Graph, task: Task, split: AnySplit, model: Model, probabilities: pd.DataFrame
+) -> Scores | LinkScores:
+    """Score the predictions beside a trivial baseline, and along the long tail."""
+    return problem_of(graph, task, split).score(model, probabilities)
 
 
-def inspect_classifier(
-    classifier: Classifier,
-    features: Channels,
-    labels: Channels,
-    scores: scoring.Scores,
-) -> findings.HopeFindings:
+def inspect_classifier(model: Model, scores: Scores | LinkScores, *prepared: Any) -> HopeFindings:
     """Measure expert load and meta-path weights."""
-    return findings.inspect_classifier(classifier, Inputs(features, labels), scores)
+    return inspect(model, Prepared(*prepared), scores)
 
 
 def tabulate_first_trial(

@@ -2,7 +2,7 @@
 
 from kedro.pipeline import Node, Pipeline
 
-from hetero_experts.pipelines import METHODS, of_method
+from hetero_experts.pipelines import METHODS, PREPARED, of_method
 from hetero_experts.pipelines.evaluation import nodes
 from hetero_experts.workflow.findings import inspect_prompts
 from hetero_experts.workflow.report import render_run_report
@@ -22,28 +22,23 @@ def create_pipeline() -> Pipeline:
 
 
 def _evaluate_hope() -> Pipeline:
-    model = ["hope.classifier", "hope.feature_channels", "hope.label_channels"]
-    predicted = ["hope.classifier", "hope.probabilities", "target.split"]
+    trained = ["target.graph", "target.task", "target.split", "hope.classifier"]
+    predicted = [*trained, "hope.probabilities"]
     return of_method(
         "hope",
         Node(
             nodes.predict_nodes,
-            [*model, "target.graph", "target.task"],
+            [*trained, "hope.encoders", *PREPARED],
             "hope.probabilities",
             name="predict_nodes",
         ),
         Node(
             nodes.tabulate_predictions, predicted, "hope.predictions", name="tabulate_predictions"
         ),
-        Node(
-            nodes.score_classifier,
-            [*predicted, "target.graph", "target.task"],
-            "hope.scores",
-            name="score_classifier",
-        ),
+        Node(nodes.score_classifier, predicted, "hope.scores", name="score_classifier"),
         Node(
             nodes.inspect_classifier,
-            [*model, "hope.scores"],
+            ["hope.classifier", "hope.scores", *PREPARED],
             "hope.findings",
             name="inspect_classifier",
         ),

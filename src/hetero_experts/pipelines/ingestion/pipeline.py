@@ -4,16 +4,17 @@ from kedro.pipeline import Node, Pipeline
 
 from hetero_experts.pipelines import METHODS, of_method
 from hetero_experts.pipelines.ingestion import nodes
+from hetero_experts.workflow.problems import split_task
 
 
 def create_pipeline() -> Pipeline:
     """Read each role's graph with the same node, and split the target's labels."""
     read = Pipeline([Node(nodes.read_dataset, "files", ["graph", "task"], name="read_dataset")])
-    split = Node(nodes.split_labels, ["task", "params:split"], "split", name="split_labels")
+    split = Node(split_task, ["graph", "task", "params:split"], "split", name="split_labels")
     withhold = Node(
         nodes.withhold_test_labels,
         ["target.graph", "target.task", "target.split"],
-        ["hope.training_labels", "hope.validation_labels"],
+        ["hope.graph", "hope.training_labels", "hope.validation_labels"],
         name="withhold_test_labels",
     )
     return Pipeline(

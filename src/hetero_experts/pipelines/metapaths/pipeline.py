@@ -32,13 +32,13 @@ def create_pipeline() -> Pipeline:
         "hope",
         Node(
             nodes.plan_channels,
-            ["target.graph", "target.task", "params:metapaths.target", "params:channels"],
+            ["hope.graph", "target.task", "params:metapaths.target", "params:channels"],
             "hope.channel_plan",
             name="plan_channels",
         ),
         Node(
             build_operators,
-            ["target.graph", "hope.channel_plan"],
+            ["hope.graph", "hope.channel_plan"],
             "hope.operators",
             name="build_operators",
         ),

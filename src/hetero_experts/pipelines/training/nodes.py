@@ -1,19 +1,16 @@
 """Nodes of the training stage."""
 
+from typing import Any
+
 from hetero_experts.config import HopeSettings
-from hetero_experts.data.propagation import Channels
+from hetero_experts.data.pairs import Pairs
 from hetero_experts.data.targets import Targets
-from hetero_experts.learning import supervised
+from hetero_experts.learning.inputs import Prepared
+from hetero_experts.workflow import problems
 
 
 def train_classifier(
-    features: Channels,
-    labels: Channels,
-    training: Targets,
-    validation: Targets,
-    settings: HopeSettings,
-    seed: int,
-) -> supervised.Classifier:
-    """Train the backbone and its head."""
-    inputs = supervised.Inputs(features, labels)
-    return supervised.train_classifier(inputs, training, validation, settings, seed)
+    validation: Targets | Pairs, settings: HopeSettings, seed: int, *prepared: Any
+) -> problems.Model:
+    """Train the backbone and its head, to classify nodes or pairs."""
+    return problems.train(Prepared(*prepared), validation, settings, seed)

@@ -5,7 +5,7 @@ from kedro.pipeline import Node, Pipeline
 from hetero_experts.data.shots import draw_shots
 from hetero_experts.learning.routing import fit_router
 from hetero_experts.learning.tuning import tune_prompts
-from hetero_experts.pipelines import of_method
+from hetero_experts.pipelines import PREPARED, of_method
 from hetero_experts.pipelines.training import nodes
 
 
@@ -15,14 +15,7 @@ def create_pipeline() -> Pipeline:
         "hope",
         Node(
             nodes.train_classifier,
-            [
-                "hope.feature_channels",
-                "hope.label_channels",
-                "hope.training_labels",
-                "hope.validation_labels",
-                "params:hope",
-                "params:seed",
-            ],
+            ["hope.validation_labels", "params:hope", "params:seed", *PREPARED],
             "hope.classifier",
             name="train_classifier",
         ),

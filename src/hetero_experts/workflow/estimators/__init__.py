@@ -3,5 +3,6 @@
 from hetero_experts.workflow.estimators.base import load_model
 from hetero_experts.workflow.estimators.choe import ExpertPool, FewShotClassifier
 from hetero_experts.workflow.estimators.hope import NodeClassifier
+from hetero_experts.workflow.estimators.links import LinkPredictor
 
-__all__ = ["ExpertPool", "FewShotClassifier", "NodeClassifier", "load_model"]
+__all__ = ["ExpertPool", "FewShotClassifier", "LinkPredictor", "NodeClassifier", "load_model"]

@@ -86,13 +86,27 @@ def nest(keywords: Mapping[str, Any], *places: str) -> dict[str, Any]:
     return nested
 
 
-class NodePredictor(Estimator[State], ABC, Generic[State, Prepared]):
+class Predictor(Estimator[State], ABC, Generic[State, Prepared]):
+    """Keeps what it has prepared of the last graph that it was asked about."""
+
+    _last: tuple[str, Prepared] | None = None
+
+    @abstractmethod
+    def _prepare(self, graph: Graph) -> Prepared:
+        """Do the work that does not depend on which nodes are asked for."""
+
+    def _prepared(self, graph: Graph) -> Prepared:
+        last = self._last
+        if last is None or last[0] != graph.fingerprint:
+            last = self._last = graph.fingerprint, self._prepare(graph)
+        return last[1]
+
+
+class NodePredictor(Predictor[State, Prepared]):
     """Answers for nodes by id, on the graph it was fitted on or any with the same schema.
 
     An answer depends on the graph alone: not on which other ids are asked for, nor on row order.
     """
-
-    _last: tuple[str, Prepared] | None = None
 
     @property
     @abstractmethod
@@ -109,9 +123,14 @@ class NodePredictor(Estimator[State], ABC, Generic[State, Prepared]):
         """How many classes a node has."""
         return "one"
 
+    @property
+    def thresholds(self) -> np.ndarray | float:
+        """With several labels, the probability above which each class is predicted."""
+        return 0.5
+
     def predict(self, graph: Graph, ids: Iterable[object] | None = None) -> pd.Series:
         """Return each node's class, or its list of classes. ``ids=None`` means all nodes."""
-        return predicted_labels(self.predict_proba(graph, ids), self.rule)
+        return predicted_labels(self.predict_proba(graph, ids), self.rule, self.thresholds)
 
     def predict_proba(self, graph: Graph, ids: Iterable[object] | None = None) -> pd.DataFrame:
         """Return probabilities, ids by classes."""
@@ -124,10 +143,6 @@ class NodePredictor(Estimator[State], ABC, Generic[State, Prepared]):
         return self._contributions(prepared, rows).set_axis(index)
 
     @abstractmethod
-    def _prepare(self, graph: Graph) -> Prepared:
-        """Do the work that does not depend on which nodes are asked for."""
-
-    @abstractmethod
     def _probabilities(self, prepared: Prepared, rows: np.ndarray) -> np.ndarray: ...
 
     @abstractmethod
@@ -138,7 +153,4 @@ class NodePredictor(Estimator[State], ABC, Generic[State, Prepared]):
     ) -> tuple[Prepared, np.ndarray, pd.Index]:
         known = graph.ids_of(self.node_type)
         rows = np.arange(len(known)) if ids is None else graph.rows(self.node_type, ids)
-        last = self._last
-        if last is None or last[0] != graph.fingerprint:
-            last = self._last = graph.fingerprint, self._prepare(graph)
-        return last[1], rows, known[rows].rename("id")
+        return self._prepared(graph), rows, known[rows].rename("id")

@@ -9,12 +9,12 @@ import pandas as pd
 from hetero_experts.config import Settings
 from hetero_experts.data.channels import ChannelPlan, plan_channels
 from hetero_experts.data.graph import Graph
-from hetero_experts.data.propagation import build_operators, propagate_features, propagate_labels
-from hetero_experts.data.targets import Targets, clean_labels, encode_labels, encode_training
+from hetero_experts.data.targets import clean_labels, encode_labels, encode_training
 from hetero_experts.data.tasks import hold_out
-from hetero_experts.learning.embeddings import NodeEncoder, embed_nodes, fit_embeddings
+from hetero_experts.learning.embeddings import Encoder, fit_embeddings
+from hetero_experts.learning.inputs import Inputs, Prepared
 from hetero_experts.learning.metrics import Rule
-from hetero_experts.learning.supervised import Classifier, Inputs, train_classifier
+from hetero_experts.learning.supervised import Classifier, train_classifier
 from hetero_experts.storage import storable
 from hetero_experts.workflow.estimators.base import NodePredictor, nest
 from hetero_experts.workflow.presets import resolve_settings
@@ -27,7 +27,7 @@ class HopeState:
 
     settings: Settings
     plan: ChannelPlan
-    encoders: dict[str, NodeEncoder]
+    encoders: dict[str, Encoder]
     labels: pd.Series
     classifier: Classifier
 
@@ -36,7 +36,7 @@ class NodeClassifier(NodePredictor[HopeState, Inputs], kind="node_classifier"):
     """Classifies nodes from many labels, with HOPE's head by default.
 
     Args:
-        backbone: ``sehgnn`` or ``hgamlp``.
+        backbone: ``sehgnn``, ``hgamlp``, ``nars``, ``rgcn``, ``rgat`` or ``rgsn``.
         head: ``hope``, ``linear``, ``mlp`` or ``top2``.
         preset: ``default`` or ``paper``.
         seed: Seeds the weights, dropout and batches.
@@ -75,12 +75,12 @@ class NodeClassifier(NodePredictor[HopeState, Inputs], kind="node_classifier"):
             validation = clean_labels(validation)
         training, held_out = encode_training(graph, node_type, labels, validation)
 
-        plan = plan_channels(graph, node_type, (), settings.channels)
+        plan = plan_channels(graph, [node_type], (), settings.channels)
         encoders = fit_embeddings(graph, plan, settings.embeddings)
-        inputs = _inputs(graph, plan, encoders, training)
-        classifier = train_classifier(inputs, training, held_out, settings.hope, settings.seed)
+        prepared = Prepared.of(graph, plan, encoders, training)
+        classifier = train_classifier(prepared, held_out, settings.hope, settings.seed)
         self._state = HopeState(settings, plan, encoders, labels, classifier)
-        self._last = graph.fingerprint, inputs
+        self._last = graph.fingerprint, classifier.inputs(prepared)
         return self
 
     @property
@@ -96,6 +96,10 @@ class NodeClassifier(NodePredictor[HopeState, Inputs], kind="node_classifier"):
         return self.state.classifier.rule
 
     @property
+    def thresholds(self) -> np.ndarray | float:
+        return self.state.classifier.thresholds
+
+    @property
     def history(self) -> pd.DataFrame:
         """Each epoch's losses and validation scores."""
         return self.state.classifier.history
@@ -105,20 +109,10 @@ class NodeClassifier(NodePredictor[HopeState, Inputs], kind="node_classifier"):
         positions = graph.recognise(self.node_type, state.labels.index)
         present = state.labels.iloc[positions[positions >= 0]]
         training = encode_labels(graph, self.node_type, present, like=state.classifier)
-        return _inputs(graph, state.plan, state.encoders, training)
+        return state.classifier.inputs(Prepared.of(graph, state.plan, state.encoders, training))
 
     def _probabilities(self, prepared: Inputs, rows: np.ndarray) -> np.ndarray:
         return self.state.classifier.probabilities(prepared, rows)
 
     def _contributions(self, prepared: Inputs, rows: np.ndarray) -> pd.DataFrame:
         return self.state.classifier.contributions(prepared, rows)
-
-
-def _inputs(
-    graph: Graph, plan: ChannelPlan, encoders: dict[str, NodeEncoder], training: Targets
-) -> Inputs:
-    operators = build_operators(graph, plan)
-    return Inputs(
-        propagate_features(plan, operators, embed_nodes(graph, encoders)),
-        propagate_labels(plan, operators, training),
-    )

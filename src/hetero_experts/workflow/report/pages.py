@@ -7,8 +7,9 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from hetero_experts.config import flatten
+from hetero_experts.data.dataset import Task
 from hetero_experts.data.graph import Graph
-from hetero_experts.data.tasks import NodeTask
+from hetero_experts.learning.link_metrics import HITS
 from hetero_experts.workflow.findings import ChoeFindings, HopeFindings
 from hetero_experts.workflow.report.charts import line_chart
 from hetero_experts.workflow.scoring import MAJORITY, format_score
@@ -23,12 +24,14 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.globals.update(line_chart=line_chart, format_score=format_score, MAJORITY=MAJORITY)
+_TEMPLATES.globals.update(
+    line_chart=line_chart, format_score=format_score, MAJORITY=MAJORITY, HITS=HITS
+)
 
 
 def render_run_report(
     graph: Graph,
-    task: NodeTask,
+    task: Task,
     hope: HopeFindings | None,
     choe: ChoeFindings | None,
     parameters: Mapping[str, Any],

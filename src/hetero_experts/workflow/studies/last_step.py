@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from hetero_experts.learning.supervised import Classifier
 from hetero_experts.learning.tuning import Prompts
 from hetero_experts.storage import storable
+from hetero_experts.workflow.link_scoring import LinkScores
+from hetero_experts.workflow.problems import Model
 from hetero_experts.workflow.scoring import Scores
 
 
@@ -20,6 +21,8 @@ class Result:
     history: pd.DataFrame
 
 
-def keep_result(model: Classifier | Prompts, scores: Scores, predictions: pd.DataFrame) -> Result:
+def keep_result(
+    model: Model | Prompts, scores: Scores | LinkScores, predictions: pd.DataFrame
+) -> Result:
     """End a run. The predictions are an input so that their time is counted."""
     return Result(scores.metrics, model.num_parameters, model.history)

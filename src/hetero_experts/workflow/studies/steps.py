@@ -25,7 +25,8 @@ _COMPUTING_CODE = [
     "pipelines/[!s]*/nodes.py",
     "workflow/studies/last_step.py",
     "workflow/long_tail.py",
-    "workflow/scoring.py",
+    "workflow/*scoring.py",
+    "workflow/problems.py",
 ]
 
 

@@ -12,8 +12,9 @@ import pandas as pd
 from scipy import sparse
 
 from hetero_experts.data.dataset import Dataset
-from hetero_experts.data.graph import Relation, adjacency
-from hetero_experts.data.links import LinkTask, Pairs
+from hetero_experts.data.graph import Relation
+from hetero_experts.data.links import LinkTask
+from hetero_experts.data.pairs import Pairs
 from hetero_experts.data.readers.archives import holds, member
 from hetero_experts.data.readers.dat.edges import (
     COLUMNS,
@@ -29,7 +30,6 @@ from hetero_experts.data.readers.dat.nodes import Nodes, read_nodes
 from hetero_experts.data.readers.faults import reading
 from hetero_experts.data.tasks import TaskKind
 from hetero_experts.errors import InputError, preview
-from hetero_experts.progress import notify
 
 _TEST = "link.dat.test"
 _HNE_COLUMNS = {"source": np.int64, "target": np.int64, "true": np.int64}
@@ -72,9 +72,8 @@ class LinkFormat:
                     raise InputError(f"its relation, number {number}, has no edge in link.dat.")
                 relation, _ = edges[number]
                 test = _pairs(rows, true, relation, nodes)
-        edges = _folded(edges, notes)
-        edges[number] = relation, _without_test_edges(*edges[number], test, notes)
-        return Dataset(as_graph(nodes, edges, info, notes), LinkTask(relation, test))
+        graph = as_graph(nodes, _folded(edges, notes, keep=number), info, notes)
+        return Dataset(graph, LinkTask(relation, test))
 
 
 def _tested_relation(rows: pd.DataFrame, info: Info) -> int:
@@ -110,28 +109,13 @@ def _pairs(rows: pd.DataFrame, true: np.ndarray, relation: Relation, nodes: Node
     return Pairs(sources.astype(np.int64), targets.astype(np.int64), true)
 
 
-def _folded(edges: Numbered, notes: list[str]) -> Numbered:
-    """Keep one direction of each relation that lists all its edges in both."""
+def _folded(edges: Numbered, notes: list[str], keep: int) -> Numbered:
+    """Keep one direction of each relation but the tested one that lists all its edges in both."""
     folded = dict(edges)
     for number, (relation, matrix) in edges.items():
-        if relation.source == relation.target and reverses(matrix, matrix):
+        if number != keep and relation.source == relation.target and reverses(matrix, matrix):
             half = sparse.triu(matrix, format="csr")
             folded[number] = relation, half
             if surplus := matrix.nnz - half.nnz:
                 notes.append(f"{relation}: left out {surplus:,} edges that reverse the others.")
     return folded
-
-
-def _without_test_edges(
-    relation: Relation, matrix: sparse.csr_array, test: Pairs, notes: list[str]
-) -> sparse.csr_array:
-    """Remove true test pairs that ``link.dat`` gives away, either way round within one type."""
-    hidden = adjacency(test.sources[test.true], test.targets[test.true], matrix.shape)
-    if relation.source == relation.target:
-        hidden = hidden + hidden.T
-    leaked = matrix.multiply(hidden > 0)
-    if not leaked.nnz:
-        return matrix
-    notes.append(f"{relation}: left out {leaked.nnz:,} edges of link.dat that {_TEST} also has.")
-    notify(notes[-1])
-    return matrix - leaked

@@ -1,0 +1,142 @@
+"""The task of predicting one relation's edges, and its split.
+
+An edge that a network learns from, or is scored on, must not be in the graph that it reads: its
+ends would know each other. So a share of the training edges leaves the graph too.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from hetero_experts.config import SplitSettings
+from hetero_experts.data.graph import Graph, Relation
+from hetero_experts.data.negatives import two_hop_negatives, uniform_negatives
+from hetero_experts.data.pairs import Pairs, edges_of, without
+from hetero_experts.data.tasks import TaskKind, draw_lots
+from hetero_experts.errors import InputError, lookup
+from hetero_experts.storage import storable
+
+_FEWEST_EDGES = 10
+
+
+@storable("link_split")
+@dataclass(frozen=True, eq=False)
+class LinkSplit:
+    """True and false pairs in three parts.
+
+    Attributes:
+        relation: The relation that they are pairs of.
+        train: The edges that the network learns from, followed by rounds of false pairs.
+        validation: The pairs that select the epoch.
+        test: The test edges with each kind of false pair: ``fixed``, ``uniform`` or ``two_hop``.
+    """
+
+    relation: Relation
+    train: Pairs
+    validation: Pairs
+    test: dict[str, Pairs]
+
+    def known_graph(self, whole: Graph) -> Graph:
+        """The graph without validation and test edges, from which predictions are made."""
+        return without(whole, self.relation, Pairs.join(self.validation, *self.test.values()))
+
+    def training_graph(self, whole: Graph) -> Graph:
+        """That graph without the edges that the network learns from."""
+        return without(self.known_graph(whole), self.relation, self.train)
+
+    def parts(self) -> dict[tuple[str, str], Pairs]:
+        """The pairs, by their part and the kind of their false ones."""
+        drawn = {("train", "uniform"): self.train, ("validation", "uniform"): self.validation}
+        return drawn | {("test", kind): pairs for kind, pairs in self.test.items()}
+
+    def summary(self) -> pd.DataFrame:
+        rows = [(*key, each.true.sum(), (~each.true).sum()) for key, each in self.parts().items()]
+        return pd.DataFrame(rows, columns=["split", "negatives", "true", "false"])
+
+
+@storable("link_task")
+@dataclass(frozen=True, eq=False)
+class LinkTask:
+    """Predict the edges of one relation.
+
+    Attributes:
+        relation: The relation.
+        test: The data owners' test pairs, if any: edges alone, or edges and false pairs.
+    """
+
+    relation: Relation
+    test: Pairs | None = None
+
+    @property
+    def kind(self) -> TaskKind:
+        return "link"
+
+    @property
+    def node_type(self) -> str:
+        return self.relation.source
+
+    @property
+    def ends(self) -> tuple[str, ...]:
+        """The types of a pair."""
+        return self.relation.source, self.relation.target
+
+    def summary(self) -> pd.DataFrame:
+        fixed = 0 if self.test is None else len(self.test)
+        return pd.DataFrame({"relation": [str(self.relation)], "fixed test pairs": [fixed]})
+
+    def split(self, graph: Graph, settings: SplitSettings) -> LinkSplit:
+        """Test on the owners' pairs or else on random edges, and divide the other edges."""
+        relation = self.relation
+        options = {"random": None} | ({} if self.test is None else {"official": self.test})
+        test = lookup(options, settings.name or list(options)[-1], "split")
+        if test is None:
+            test = _draw_edges(graph, relation, settings.test, settings.seed)
+        split = split_training(without(graph, relation, test), relation, settings)
+        if not test.true.all():
+            return replace(split, test={"fixed": test})
+        rng = np.random.default_rng([settings.seed, 1])
+        false = {
+            "uniform": uniform_negatives(graph, relation, test, rng),
+            "two_hop": two_hop_negatives(graph, relation, test, rng),
+        }
+        kinds = {kind: Pairs.join(test, pairs) for kind, pairs in false.items() if len(pairs)}
+        return replace(split, test=kinds)
+
+
+def split_training(
+    graph: Graph, relation: Relation, settings: SplitSettings, validation: Pairs | None = None
+) -> LinkSplit:
+    """Choose the edges that the network learns from, and validation edges unless given."""
+    if (count := graph.edges[relation].nnz) < _FEWEST_EDGES:
+        raise InputError(
+            f"'{relation}' has {count} edges to learn from, and needs {_FEWEST_EDGES} or more."
+        )
+    seed, most = settings.seed, settings.max_supervision
+    if validation is None:
+        validation = _draw_edges(graph, relation, settings.validation_edges, seed, most)
+    known = without(graph, relation, validation)
+    train = _draw_edges(known, relation, settings.supervision, seed, most)
+    rng = np.random.default_rng(seed)
+    rounds = [uniform_negatives(known, relation, train, rng) for _ in range(settings.negatives)]
+    if not sum(map(len, rounds)):
+        raise InputError(f"'{relation}' links nearly every pair, so there is nothing to predict.")
+    validation = Pairs.join(validation, uniform_negatives(graph, relation, validation, rng))
+    return LinkSplit(relation, Pairs.join(train, *rounds), validation, {})
+
+
+def _draw_edges(
+    graph: Graph, relation: Relation, share: float, seed: int, most: float = np.inf
+) -> Pairs:
+    """Draw by the ends' ids: row order does not matter, and opposite edges stay together."""
+    edges = edges_of(graph, relation)
+    if relation.source == relation.target:
+        edges = edges[edges.sources != edges.targets]
+    first = draw_lots(graph.ids[relation.source], seed)[edges.sources]
+    second = draw_lots(graph.ids[relation.target], seed)[edges.targets]
+    if relation.source == relation.target:
+        first, second = np.minimum(first, second), np.maximum(first, second)
+    lots = pd.util.hash_array(pd.util.hash_array(first) + second)
+    if not (count := int(min(np.ceil(share * len(edges)), most))):
+        return edges[:0]
+    return edges[lots <= np.partition(lots, count - 1)[count - 1]]

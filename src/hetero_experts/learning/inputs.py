@@ -1,0 +1,163 @@
+"""What a network reads of a graph, whatever its backbone's family."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from hetero_experts.config import HopeSettings
+from hetero_experts.data.channels import ChannelPlan
+from hetero_experts.data.graph import Graph
+from hetero_experts.data.pairs import Pairs
+from hetero_experts.data.propagation import (
+    Channels,
+    Operators,
+    build_operators,
+    propagate_features,
+    propagate_labels,
+)
+from hetero_experts.data.targets import Targets
+from hetero_experts.data.walks import pair_channels
+from hetero_experts.learning.embeddings import Encoder, embed_nodes
+from hetero_experts.learning.neighbourhoods import Neighbourhoods
+from hetero_experts.learning.networks import Layout, Network
+
+INFERENCE_BATCH = 2048
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """All that the stages before training make of a graph.
+
+    Attributes:
+        plan: What the channels are.
+        operators: The steps that it walks.
+        embeddings: Each type's features.
+        features: The feature channels.
+        labels: The label channels: of every node, or of a link task's ``training`` pairs.
+        training: The training labels or pairs.
+    """
+
+    plan: ChannelPlan
+    operators: Operators
+    embeddings: Mapping[str, np.ndarray]
+    features: Channels
+    labels: Channels
+    training: Targets | Pairs
+
+    @classmethod
+    def of(
+        cls,
+        graph: Graph,
+        plan: ChannelPlan,
+        encoders: Mapping[str, Encoder],
+        training: Targets | Pairs,
+    ) -> "Prepared":
+        """Apply a fitted plan and encoders to a graph."""
+        operators, embeddings = build_operators(graph, plan), embed_nodes(graph, encoders)
+        features = propagate_features(plan, operators, embeddings)
+        labels = label_channels(plan, operators, training)
+        return cls(plan, operators, embeddings, features, labels, training)
+
+    def inputs(self, node_type: str, labels: Channels) -> "Inputs":
+        """One type's feature channels, with these label channels."""
+        plan = self.plan
+        blocks = {path.name: 1 for path in plan.feature_paths if path.start == node_type}
+        blocks |= {each.name: each.hops + 1 for each in plan.subgraphs if each.start == node_type}
+        features = {name: self.features[name] for name in blocks}
+        types = sorted(self.embeddings)
+        layout = Layout(
+            blocks=tuple(blocks.values()),
+            label_views=len(labels),
+            type_widths=tuple(self.embeddings[name].shape[1] for name in types),
+            relations=tuple((types.index(s.start), types.index(s.end)) for s in plan.message_steps),
+            target=types.index(node_type),
+        )
+        return Inputs(features, labels, layout, self._neighbourhoods)
+
+    @cached_property
+    def _neighbourhoods(self) -> Neighbourhoods:
+        steps = self.plan.message_steps
+        return Neighbourhoods({step: self.operators[step] for step in steps}, self.embeddings)
+
+
+def label_channels(plan: ChannelPlan, operators: Operators, training: Targets | Pairs) -> Channels:
+    """Propagate the training labels to every node, or walk between the training pairs."""
+    if isinstance(training, Pairs):
+        return pair_channels(plan, operators, training)
+    return propagate_labels(plan, operators, training)
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """One node type's channels: its features, a sampled backbone's hops, and then its labels."""
+
+    features: Channels
+    labels: Channels
+    layout: Layout
+    neighbourhoods: Neighbourhoods
+
+    def __len__(self) -> int:
+        return len(next(iter(self.features.values())))
+
+    def widths(self, settings: HopeSettings) -> dict[str, int]:
+        """The width of each channel, under the name of its view."""
+        features = {name: array.shape[1] for name, array in self.features.items()}
+        hops = dict.fromkeys(_hop_names(Network.num_hops(settings)), settings.hidden_dim)
+        labels = {f"{name} (labels)": array.shape[1] for name, array in self.labels.items()}
+        return features | hops | labels
+
+    def sample(self, network: Network, rows: np.ndarray) -> Tensor:
+        """A training batch of distinct nodes, with hops from sampled neighbourhoods."""
+        if network.messages is None:
+            return self.take(rows)
+        hops = self.neighbourhoods.sampled(network.messages, rows, network.fanouts)
+        before, after = side_by_side(self.features, rows), side_by_side(self.labels, rows)
+        return torch.cat([before, hops.flatten(1), after], dim=1)
+
+    def settled(self, network: Network, *rows: np.ndarray) -> "Inputs":
+        """Compute these nodes' hops from their whole neighbourhoods, and keep them as channels."""
+        if network.messages is None:
+            return self
+        wanted = np.unique(np.concatenate(rows))
+        values = self.neighbourhoods.full(network.messages, wanted).transpose(0, 1).numpy()
+        hops = np.zeros((len(values), len(self), values.shape[2]), dtype=np.float32)
+        hops[:, wanted] = values
+        named = dict(zip(_hop_names(len(hops)), hops, strict=True))
+        return replace(self, features=self.features | named)
+
+    @property
+    def paths(self) -> list[str]:
+        """Once settled, the meta-path, subgraph or hop of each view."""
+        return [*self.features, *self.labels]
+
+    def take(self, rows: np.ndarray) -> Tensor:
+        """Once settled, some nodes' channels side by side: ``[rows, sum(widths)]``."""
+        return side_by_side(dict(enumerate([*self.features.values(), *self.labels.values()])), rows)
+
+    def batches(self, rows: np.ndarray) -> Iterator[Tensor]:
+        """The same in batches; always at least one."""
+        for start in range(0, max(len(rows), 1), INFERENCE_BATCH):
+            yield self.take(rows[start : start + INFERENCE_BATCH])
+
+    def outputs(self, network: Network, rows: np.ndarray) -> Tensor:
+        """Once settled, the network's ``[rows, out_dim]`` outputs."""
+        return torch.cat([network(batch) for batch in self.batches(rows)])
+
+    def outputs_without(self, network: Network, rows: np.ndarray, path: str) -> Tensor:
+        """The same, with the training nodes' mean on one path's channels."""
+        blank = torch.from_numpy(np.repeat(np.equal(self.paths, path), network.widths))
+        return torch.cat([network(network.mean.where(blank, each)) for each in self.batches(rows)])
+
+
+def side_by_side(channels: Mapping, rows: np.ndarray) -> Tensor:
+    """Some rows of several channels, or of none, as one ``[rows, sum(widths)]`` tensor."""
+    nothing = np.zeros((len(rows), 0), dtype=np.float32)
+    return torch.from_numpy(np.hstack([nothing, *(array[rows] for array in channels.values())]))
+
+
+def _hop_names(count: int) -> Sequence[str]:
+    return [f"hop {number}" for number in range(1, count + 1)]

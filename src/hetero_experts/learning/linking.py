@@ -1,0 +1,172 @@
+"""Trains a backbone and a head to predict links, and scores pairs with them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from hetero_experts.config import HopeSettings
+from hetero_experts.data.pairs import Pairs
+from hetero_experts.data.propagation import Channels
+from hetero_experts.data.walks import pair_channels
+from hetero_experts.learning.inputs import Inputs, Prepared, side_by_side
+from hetero_experts.learning.link_metrics import area_under_curve
+from hetero_experts.learning.link_network import LinkNetwork, Tower
+from hetero_experts.learning.loop import Weights, load_weights, seeded, weights_of
+from hetero_experts.learning.networks import count_parameters
+from hetero_experts.learning.optimisation import optimise, settle, shuffled_batches, standardise
+from hetero_experts.storage import storable
+
+_SCORED_PAIRS = 65_536
+
+
+@storable("link_model")
+@dataclass(frozen=True, eq=False)
+class LinkModel:
+    """A trained link network.
+
+    Attributes:
+        settings: What it was built and trained with.
+        towers: The channels of the source type and, if it is another, of the target type.
+        pair_width: The total width of a pair's label channels.
+        weights: Its parameters and buffers.
+        history: Each epoch's losses and validation scores.
+    """
+
+    settings: HopeSettings
+    towers: list[Tower]
+    pair_width: int
+    weights: Weights
+    history: pd.DataFrame
+
+    @cached_property
+    def network(self) -> LinkNetwork:
+        with seeded(0):
+            network = LinkNetwork(self.towers, self.pair_width, self.settings)
+        load_weights(network, self.weights)
+        return network.eval().requires_grad_(False)
+
+    @property
+    def num_parameters(self) -> int:
+        return count_parameters(self.network)
+
+    def scorer(self, prepared: Prepared, sources: np.ndarray, targets: np.ndarray) -> "Scorer":
+        """Encode some nodes, so that any pairs of them can be scored."""
+        inputs, rows = tower_inputs(prepared), _distinct([sources, targets], len(self.towers))
+        ends = zip(inputs, self.network.towers, rows, strict=True)
+        return Scorer(self.network, [each.settled(tower, own) for each, tower, own in ends], rows)
+
+    def logits(self, prepared: Prepared, pairs: Pairs) -> np.ndarray:
+        """The log-odds of each pair being an edge, if as many pairs were false as true."""
+        channels = pair_channels(prepared.plan, prepared.operators, pairs)
+        return self.scorer(prepared, pairs.sources, pairs.targets).logits(pairs, channels).numpy()
+
+    def contributions(self, prepared: Prepared, pairs: Pairs) -> pd.DataFrame:
+        """How far each pair's log-odds fall without each view or label channel."""
+        scorer = self.scorer(prepared, pairs.sources, pairs.targets)
+        channels = pair_channels(prepared.plan, prepared.operators, pairs)
+        names = [*(path for each in scorer.inputs for path in each.paths), *channels]
+        whole = scorer.logits(pairs, channels)
+        falls = {n: whole - scorer.logits(pairs, channels, n) for n in dict.fromkeys(names)}
+        return pd.DataFrame({name: fall.numpy() for name, fall in falls.items()})
+
+    def summary(self) -> pd.DataFrame:
+        return pd.concat([tower.summary() for tower in self.network.towers], ignore_index=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """A network with each tower's settled inputs, for the sorted ``rows``."""
+
+    network: LinkNetwork
+    inputs: list[Inputs]
+    rows: list[np.ndarray]
+
+    @cached_property
+    def _vectors(self) -> list[Tensor]:
+        ends = zip(self.inputs, self.network.towers, self.rows, strict=True)
+        return [inputs.outputs(tower, rows) for inputs, tower, rows in ends]
+
+    def logits(self, pairs: Pairs, channels: Channels, without: str | None = None) -> Tensor:
+        """Score pairs, perhaps with the training mean on the channels of one path."""
+        vectors, mean = list(self._vectors), self.network.mean
+        for end, (inputs, tower) in enumerate(zip(self.inputs, self.network.towers, strict=True)):
+            if without in inputs.paths:
+                vectors[end] = inputs.outputs_without(tower, self.rows[end], without)
+        owners = [name == without for name, each in channels.items() for _ in range(each.shape[1])]
+        blank, parts = torch.tensor(owners, dtype=torch.bool), []
+        for batch in np.array_split(np.arange(len(pairs)), len(pairs) // _SCORED_PAIRS + 1):
+            walks = mean.where(blank, side_by_side(channels, batch))
+            parts.append(self.network(*_gather(vectors, self.rows, pairs[batch]), walks))
+        return torch.cat(parts)
+
+
+def tower_inputs(prepared: Prepared) -> list[Inputs]:
+    """The channels of the source type and, if it is another, of the target type."""
+    return [prepared.inputs(node_type, {}) for node_type in prepared.plan.node_types]
+
+
+def train_link_model(
+    prepared: Prepared, validation: Pairs, settings: HopeSettings, seed: int
+) -> LinkModel:
+    """Learn to tell the training edges from as many false pairs, which change each epoch."""
+    training, inputs = prepared.training, tower_inputs(prepared)
+    assert isinstance(training, Pairs)
+    towers = [Tower(each.widths(settings), each.layout) for each in inputs]
+    true, false = np.flatnonzero(training.true), np.flatnonzero(~training.true)
+    walks = side_by_side(prepared.labels, np.arange(len(training)))
+    held_rows = _rows_by_tower(validation, len(inputs))
+    held_walks = pair_channels(prepared.plan, prepared.operators, validation)
+
+    def losses() -> Iterator[tuple[Tensor, Tensor]]:
+        drawn = false[torch.randperm(len(false))[: len(true)].numpy()]
+        chosen = np.concatenate([true, drawn])
+        for batch in shuffled_batches(len(chosen), settings.pair_batch_size):
+            pairs = training[chosen[batch]]
+            rows = _rows_by_tower(pairs, len(inputs))
+            ends = zip(inputs, network.towers, rows, strict=True)
+            vectors = [tower(each.sample(tower, own)) for each, tower, own in ends]
+            logits = network(*_gather(vectors, rows, pairs), walks[chosen[batch]])
+            yield _loss(logits, pairs), network.penalty()
+
+    def assess(averaged: LinkNetwork) -> dict[str, float]:
+        settled = list(map(settle, averaged.towers, inputs, references, held_rows))
+        if not validated:
+            return {}
+        logits = Scorer(averaged, settled, held_rows).logits(validation, held_walks)
+        loss = _loss(logits, validation).item()
+        return {"loss": loss, "auc": area_under_curve(validation, logits.numpy())}
+
+    with seeded(seed):
+        network = LinkNetwork(towers, walks.shape[1], settings)
+        network.observe(walks)
+        ends = zip(network.towers, inputs, _rows_by_tower(training, len(inputs)), strict=True)
+        references = [standardise(tower, each, rows, settings) for tower, each, rows in ends]
+        validated = bool(validation.true.any() and not validation.true.all())
+        best, history = optimise(network, losses, assess, settings, validated=validated)
+    return LinkModel(settings, towers, walks.shape[1], weights_of(best), history)
+
+
+def _rows_by_tower(pairs: Pairs, num_towers: int) -> list[np.ndarray]:
+    return _distinct([pairs.sources, pairs.targets], num_towers)
+
+
+def _distinct(ends: list[np.ndarray], num_towers: int) -> list[np.ndarray]:
+    return [np.unique(rows) for rows in (ends if num_towers > 1 else [np.concatenate(ends)])]
+
+
+def _gather(vectors: list[Tensor], rows: list[np.ndarray], pairs: Pairs) -> list[Tensor]:
+    """The vectors of the pairs' sources, and of their targets."""
+    return [
+        vectors[end].index_select(0, torch.from_numpy(np.searchsorted(rows[end], wanted)))
+        for end, wanted in ((0, pairs.sources), (-1, pairs.targets))
+    ]
+
+
+def _loss(logits: Tensor, pairs: Pairs) -> Tensor:
+    return F.binary_cross_entropy_with_logits(logits, torch.from_numpy(pairs.true).float())

@@ -1,0 +1,136 @@
+"""Link prediction with a backbone and a head."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from hetero_experts.config import Settings
+from hetero_experts.data.channels import ChannelPlan, plan_channels
+from hetero_experts.data.graph import Graph, Relation
+from hetero_experts.data.links import split_training
+from hetero_experts.data.pairs import Pairs, find_relation
+from hetero_experts.errors import InputError
+from hetero_experts.learning.embeddings import Encoder, fit_embeddings
+from hetero_experts.learning.inputs import Prepared
+from hetero_experts.learning.linking import LinkModel, train_link_model
+from hetero_experts.learning.ranking import best_targets
+from hetero_experts.storage import storable
+from hetero_experts.workflow.estimators.base import Predictor, nest
+from hetero_experts.workflow.presets import resolve_settings
+
+_SPLIT = ("validation_edges", "supervision", "max_supervision", "negatives")
+
+
+@storable("link_predictor")
+@dataclass(frozen=True, eq=False)
+class LinkState:
+    """A fitted :class:`LinkPredictor`."""
+
+    settings: Settings
+    relation: Relation
+    plan: ChannelPlan
+    encoders: dict[str, Encoder]
+    model: LinkModel
+
+
+class LinkPredictor(Predictor[LinkState, Prepared], kind="link_predictor"):
+    """Predicts which edges of one relation a graph still lacks, with HOPE's head by default.
+
+    Args:
+        backbone: ``sehgnn``, ``hgamlp``, ``nars``, ``rgcn``, ``rgat`` or ``rgsn``.
+        head: ``hope``, ``linear``, ``mlp`` or ``top2``.
+        preset: ``default`` or ``paper``.
+        seed: Seeds the weights, dropout and batches.
+        **settings: Any setting of the groups ``hope``, ``channels`` and ``embeddings``; and
+            ``validation_edges``, ``supervision``, ``max_supervision`` and ``negatives``.
+    """
+
+    def __init__(
+        self,
+        backbone: str | None = None,
+        head: str | None = None,
+        preset: str | None = None,
+        seed: int | None = None,
+        **settings: Any,
+    ) -> None:
+        settings |= {"backbone": backbone, "head": head}
+        nested = nest(settings, "hope", "channels", "embeddings", *(f"split.{n}" for n in _SPLIT))
+        self.settings = resolve_settings({"preset": preset, "seed": seed}, nested)
+
+    def fit(
+        self,
+        graph: Graph,
+        relation: str | tuple[str, str, str],
+        validation: pd.DataFrame | None = None,
+    ) -> Self:
+        """Learn from the graph's own edges.
+
+        Args:
+            graph: The graph.
+            relation: ``(source type, name, target type)``, or the name alone.
+            validation: True pairs that select the epoch. Without them, some edges are held out.
+        """
+        settings, relation = self.settings, find_relation(graph, relation)
+        given = None if validation is None else _edges(graph, relation, validation)
+        split = split_training(graph, relation, settings.split, given)
+        graph = split.training_graph(graph)
+
+        plan = plan_channels(graph, [relation.source, relation.target], (), settings.channels)
+        encoders = fit_embeddings(graph, plan, settings.embeddings)
+        prepared = Prepared.of(graph, plan, encoders, split.train)
+        model = train_link_model(prepared, split.validation, settings.hope, settings.seed)
+        self._state, self._last = LinkState(settings, relation, plan, encoders, model), None
+        return self
+
+    @property
+    def relation(self) -> Relation:
+        return self.state.relation
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """Each epoch's losses and validation AUC."""
+        return self.state.model.history
+
+    def predict_proba(self, graph: Graph, pairs: pd.DataFrame) -> pd.Series:
+        """Return one probability for each row of ``pairs``, whose first two columns hold ids.
+
+        It is the chance of an edge where as many pairs are false as true, so it serves to rank.
+        """
+        rows = Pairs.from_frame(graph, self.relation, pairs)
+        logits = self.state.model.logits(self._prepared(graph), rows)
+        return pd.Series(special.expit(logits.astype(np.float64)), pairs.index, name="probability")
+
+    def explain(self, graph: Graph, pairs: pd.DataFrame) -> pd.DataFrame:
+        """Return how much each meta-path speaks for an edge, pairs by meta-paths."""
+        rows = Pairs.from_frame(graph, self.relation, pairs)
+        return self.state.model.contributions(self._prepared(graph), rows).set_axis(pairs.index)
+
+    def recommend(
+        self, graph: Graph, ids: Iterable[object] | None = None, k: int = 10
+    ) -> pd.DataFrame:
+        """Return each source's ``k`` likeliest new targets. ``ids=None`` means all sources.
+
+        The columns are ``source``, ``target``, ``probability`` and ``rank``, from 1.
+        """
+        if isinstance(k, bool) or not isinstance(k, int | np.integer) or k < 1:
+            raise InputError(f"k must be a whole number of at least 1, not {k!r}.")
+        relation, prepared = self.relation, self._prepared(graph)
+        sources = graph.rows(relation.source, graph.ids[relation.source] if ids is None else ids)
+        pairs, logits = best_targets(self.state.model, prepared, graph, relation, sources, k)
+        table = pairs.to_frame(graph, relation)
+        table["probability"] = special.expit(logits.astype(np.float64))
+        return table.assign(rank=table.groupby("source").cumcount() + 1)
+
+    def _prepare(self, graph: Graph) -> Prepared:
+        nothing = Pairs.of(np.zeros(0), np.zeros(0), true=True)
+        return Prepared.of(graph, self.state.plan, self.state.encoders, nothing)
+
+
+def _edges(graph: Graph, relation: Relation, frame: pd.DataFrame) -> Pairs:
+    """The pairs of a table, less those that its ``label`` column calls false."""
+    pairs = Pairs.from_frame(graph, relation, frame)
+    return pairs[frame["label"].to_numpy(dtype=bool)] if "label" in frame.columns[2:] else pairs

@@ -1,0 +1,130 @@
+"""Node classification and link prediction behind one interface, for the pipelines' nodes."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import pandas as pd
+
+from hetero_experts.config import HopeSettings, SplitSettings
+from hetero_experts.data.dataset import Task
+from hetero_experts.data.graph import Graph
+from hetero_experts.data.links import LinkSplit, LinkTask
+from hetero_experts.data.pairs import Pairs
+from hetero_experts.data.targets import Targets, encode_training
+from hetero_experts.data.tasks import NodeTask, Split
+from hetero_experts.errors import InputError
+from hetero_experts.learning.embeddings import Encoder
+from hetero_experts.learning.inputs import Prepared
+from hetero_experts.learning.linking import LinkModel, train_link_model
+from hetero_experts.learning.supervised import Classifier, train_classifier
+from hetero_experts.workflow import findings, link_scoring, long_tail, scoring
+from hetero_experts.workflow.predictions import prediction_table
+
+Model = Classifier | LinkModel
+AnySplit = Split | LinkSplit
+Encoders = dict[str, Encoder]
+
+
+def split_task(graph: Graph, task: Task, settings: SplitSettings) -> AnySplit:
+    """Divide the labels, or the edges, into training, validation and test."""
+    if isinstance(task, LinkTask):
+        return task.split(graph, settings)
+    split = task.split(settings)
+    if split.test.empty:
+        raise InputError(
+            f"{len(task.labels)} labels leave none to test on. Label more nodes of each class, "
+            "or raise split.test."
+        )
+    return split
+
+
+def train(
+    prepared: Prepared, validation: Targets | Pairs, settings: HopeSettings, seed: int
+) -> Model:
+    """Train on what :meth:`Problem.withhold` gave."""
+    if isinstance(validation, Pairs):
+        return train_link_model(prepared, validation, settings, seed)
+    return train_classifier(prepared, validation, settings, seed)
+
+
+class Problem(Protocol):
+    """A graph with its task and split. It alone knows the test labels."""
+
+    def withhold(self) -> tuple[Graph, Any, Any]:
+        """All that training ever receives: a graph, and training and validation labels."""
+
+    def predict(self, model: Any, prepared: Prepared, encoders: Encoders) -> pd.DataFrame:
+        """The probabilities of every target node's classes, or of every held-out pair."""
+
+    def tabulate(self, model: Any, probabilities: pd.DataFrame) -> pd.DataFrame:
+        """The predictions as users receive them."""
+
+    def score(self, model: Any, probabilities: pd.DataFrame) -> Any:
+        """The scores, beside a trivial baseline's and along the long tail."""
+
+
+def problem_of(graph: Graph, task: Task, split: AnySplit) -> Problem:
+    """The problem of this task's kind."""
+    if isinstance(split, LinkSplit):
+        return _Links(graph, split)
+    assert isinstance(task, NodeTask)
+    return _Nodes(graph, task.node_type, split)
+
+
+def inspect(model: Model, prepared: Prepared, scores: Any) -> findings.HopeFindings:
+    """Measure which channels and experts a trained network uses."""
+    if isinstance(model, LinkModel):
+        return findings.inspect_link_model(model, prepared, scores)
+    return findings.inspect_classifier(model, model.inputs(prepared), scores)
+
+
+@dataclass(frozen=True, eq=False)
+class _Nodes:
+    graph: Graph
+    node_type: str
+    split: Split
+
+    def withhold(self) -> tuple[Graph, Targets, Targets]:
+        graph, split = self.graph, self.split
+        return graph, *encode_training(graph, self.node_type, split.train, split.validation)
+
+    def predict(self, model: Classifier, prepared: Prepared, encoders: Encoders) -> pd.DataFrame:
+        probabilities = model.probabilities(model.inputs(prepared))
+        return pd.DataFrame(probabilities, self.graph.ids[self.node_type], model.classes)
+
+    def tabulate(self, model: Classifier, probabilities: pd.DataFrame) -> pd.DataFrame:
+        parts = {name: labels.index for name, labels in vars(self.split).items()}
+        return prediction_table(probabilities, model.rule, parts, model.thresholds)
+
+    def score(self, model: Classifier, probabilities: pd.DataFrame) -> scoring.Scores:
+        degrees = long_tail.degrees(self.graph, self.node_type)
+        return scoring.score_classifier(
+            _name(model), probabilities, model.rule, self.split, degrees, model.thresholds
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class _Links:
+    graph: Graph
+    split: LinkSplit
+
+    def withhold(self) -> tuple[Graph, Pairs, Pairs]:
+        return self.split.training_graph(self.graph), self.split.train, self.split.validation
+
+    def predict(self, model: LinkModel, prepared: Prepared, encoders: Encoders) -> pd.DataFrame:
+        # The edges that the network learned from return to the graph.
+        pairs = Pairs.join(*link_scoring.held_out(self.split).values())
+        known = Prepared.of(self.split.known_graph(self.graph), prepared.plan, encoders, pairs[:0])
+        return link_scoring.pair_table(self.graph, self.split, model.logits(known, pairs))
+
+    def tabulate(self, model: LinkModel, probabilities: pd.DataFrame) -> pd.DataFrame:
+        return probabilities
+
+    def score(self, model: LinkModel, probabilities: pd.DataFrame) -> link_scoring.LinkScores:
+        known = self.split.known_graph(self.graph)
+        return link_scoring.score_links(_name(model), probabilities, known, self.split)
+
+
+def _name(model: Model) -> str:
+    head = model.settings.head
+    return f"{'HOPE' if head == 'hope' else f'{head} head'} on {model.settings.backbone}"

@@ -1,0 +1,77 @@
+"""A link task through Kedro."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+import hetero_experts as hx
+from hetero_experts.data.dataset import Dataset
+from hetero_experts.data.graph import Relation
+from hetero_experts.data.links import LinkTask
+from hetero_experts.data.pairs import Pairs
+from hetero_experts.data.readers import Location
+from hetero_experts.storage import fingerprint
+from tests.generated import PLAYS, listening_graph, listening_tables, write_listening
+
+
+def test_predictions_scores_report_tracking_and_python_agree(project, caplog):
+    path = write_listening(project.path / "listening")
+    output = project.run("--params", f"dataset={path}")
+    assert "Skipping CHoE" in caplog.text
+    table = pd.read_csv(project.versions("hope_predictions.csv")[0])
+    metrics, report = (
+        project.last_run().data.metrics,
+        project.versions("report.html")[0].read_text(),
+    )
+    for kind in ("uniform", "two_hop"):
+        test = table.query(f"split == 'test' and negatives == '{kind}'")
+        auc = roc_auc_score(test["label"], test["probability"])
+        assert metrics[f"hope.{kind}_auc"] == pytest.approx(auc)
+        assert any(kind in line and f"{auc:.4f}" in line for line in output.splitlines())
+        assert f"{auc:.4f}" in report
+    assert metrics["hope.uniform_auc"] > 0.85 > metrics["hope.popularity_uniform_auc"]
+    for title in ("Hits@10", "by degree", "Expert load", "Prototype cosines"):
+        assert title in report
+
+    data = hx.load_dataset(path)
+    model = hx.LinkPredictor(hidden_dim=32, epochs=15, learning_rate=0.01)
+    model.fit(data.graph, data.relation, validation=data.pairs("validation", "uniform"))
+    np.testing.assert_allclose(
+        model.predict_proba(data.graph, table), table["probability"], atol=1e-5
+    )
+    assert "link prediction" in project.run(
+        "--pipelines", "choe", "--params", f"dataset={path}", fails=True
+    )
+
+
+@pytest.mark.parametrize(
+    ("backbone", "method"), [("sehgnn", "svd"), ("nars", "line"), ("rgcn", "complex")]
+)
+def test_held_out_edges_reach_no_embedding_channel_or_message(
+    project, monkeypatch, backbone, method
+):
+    """Two runs whose graphs differ only in held-out edges, in any relation, store the same."""
+    plays, tags, friends = listening_tables()
+    relation, whole = Relation(*PLAYS), listening_graph(plays, tags, friends)
+    path = write_listening(project.path / "listening")
+    params = f"dataset={path},hope.epochs=2,hope.backbone={backbone},embeddings.method={method}"
+    stored = ["encoders", "embeddings", "operators", "feature_channels", "label_channels"]
+
+    def run(graph):
+        task = LinkTask(relation, Pairs.from_frame(graph, relation, plays[::7]))
+        monkeypatch.setattr(Location, "read", lambda _: Dataset(graph, task))
+        project.run("--pipelines", "hope", "--params", params)
+        return [fingerprint(project.latest(name)) for name in [*stored, "classifier"]]
+
+    first = run(whole)
+    split = project.latest("split")
+    held = Pairs.join(split.validation, split.test["uniform"])
+    held = held[held.true].to_frame(whole, relation).set_axis(["user", "song"], axis=1)
+
+    def with_more(pairs):  # heavier forwards, and now all present backwards
+        more = pd.concat([plays, pairs]), pd.concat([tags, pairs[["song", "user"]]])
+        return listening_graph(*more, friends)
+
+    assert run(with_more(held)) == first
+    assert all(map(str.__ne__, run(with_more(plays[1::7])), first))
