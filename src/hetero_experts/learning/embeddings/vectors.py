@@ -106,7 +106,7 @@ def _turn_together(
             for step in steps[name]
             if step.end in turned
         ]
-        turned[name] = _rotate(own, sum(sums).astype(np.float32)) if sums else own
+        turned[name] = _rotate(own, np.asarray(sum(sums), np.float32)) if sums else own
     return turned
 
 
