@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from hetero_experts.config import EmbeddingSettings
-from hetero_experts.data.dgl_bridge import dgl_graph, dgl_seeded, require_dgl
+from hetero_experts.data.dgl_bridge import dgl_graph, dgl_draw, require_dgl
 from hetero_experts.data.graph import Graph
 from hetero_experts.data.metapaths import MetaPath, steps_from, symmetric_paths
 from hetero_experts.learning.embeddings.numbering import count_nodes, first_numbers
@@ -50,15 +50,18 @@ class Walker:
         Returns:
             Node numbers, ``[walks, length]``, padded with -1 after a dead end.
         """
-        walks = []
-        with dgl_seeded(int(rng.integers(2**31))):
+
+        def walk_all() -> np.ndarray:
+            walks = []
             for name, paths in self._paths.items():
                 chosen = self._choose(name, rng)
                 walks += [
                     self._walk(paths[position], np.flatnonzero(chosen == position))
                     for position in np.unique(chosen[chosen >= 0])
                 ]
-        return np.concatenate(walks)
+            return np.concatenate(walks)
+
+        return dgl_draw(int(rng.integers(2**31)), walk_all)
 
     def _choose(self, node_type: str, rng: np.random.Generator) -> np.ndarray:
         """For each node, the position of a path that it can start, or -1."""
