@@ -82,6 +82,8 @@ class ChannelSettings(Block):
     """Follows from `hope.backbone`. Backbones of one family share their stored stages."""
     hops: Natural = 2
     """The longest feature path, and NARS's `R`."""
+    link_hops: Natural = 1
+    """The same for a link task."""
     subgraphs: Count = 8
     """NARS's `S`, the most subsets of relations."""
     label_hops: Natural = 4
@@ -143,7 +145,7 @@ class HopeSettings(Block):
     label_residual: bool = False
     """Whether an MLP adds the label channels to a node's logits. For links it always does."""
     stages: Count = 1
-    """Networks trained in turn. Each also learns from the last one's confident predictions."""
+    """Node classifiers trained in turn. Each also learns from the last one's predictions."""
     pseudo_threshold: Share = 0.75
     """The confidence above which a prediction becomes a pseudo-label."""
     pseudo_weight: Weight = 1.0
@@ -151,7 +153,7 @@ class HopeSettings(Block):
     tune_thresholds: bool = True
     """With several labels, choose the decision thresholds on validation labels instead of 0.5."""
     label_smoothing: Share = 0.05
-    """The share of each training label that is spread over all classes."""
+    """The share of each node's training label that is spread over all classes."""
     averaging: Share = 0.975
     """The weights evaluated are a moving average that keeps this share of itself each step."""
     epochs: Count = 200
@@ -166,6 +168,11 @@ class HopeSettings(Block):
     """Of Adam."""
     weight_decay: Weight = 0.0
     """Decoupled, as in AdamW."""
+
+    @field_validator("fanouts", mode="before")
+    @classmethod
+    def _one_layer(cls, value: Any) -> Any:
+        return [value] if isinstance(value, int) else value
 
     @model_validator(mode="after")
     def _check_loads(self) -> Self:

@@ -58,6 +58,19 @@ def test_false_test_pairs_are_unlinked_and_keep_the_sources(relation, seed):
     assert (~hard.true).sum() > 0.7 * hard.true.sum()
 
 
+def test_sparse_targets_do_not_give_their_held_out_edges_away():
+    """A song is in the graph only by its edges, and few users have a friend to lead to one."""
+    rng = np.random.default_rng(0)
+    plays = pd.DataFrame(rng.integers([200, 4000], size=(2000, 2)))
+    graph = hx.Graph.from_frames(edges={PLAYS: plays, KNOWS: pd.DataFrame([(0, 1), (2, 3)])})
+    split = LinkTask(Relation(*PLAYS)).split(graph, SplitSettings())
+    known = split.known_graph(graph).edges[PLAYS]
+    assert known.nnz < 0.77 * graph.edges[PLAYS].nnz
+    for pairs in split.test.values():
+        assert known.sum(axis=0)[pairs.targets].all()
+        assert pairs.true.mean() == 0.5
+
+
 def test_the_split_follows_the_ids_and_not_the_rows():
     shuffled = listening_graph(
         *(each.sample(frac=1, random_state=1) for each in listening_tables())
@@ -85,8 +98,9 @@ def test_fixed_test_pairs_are_used_as_given_even_if_the_graph_has_them():
 
 
 @pytest.mark.parametrize("relation", [PLAYS, KNOWS])
-@pytest.mark.parametrize("cells", [500, 10**6])
-def test_walk_channels_are_entries_of_the_paths_products(relation, cells, monkeypatch):
+@pytest.mark.parametrize(("cells", "speedup"), [(500, 1e-9), (10**6, 1e-9), (500, 1e9)])
+def test_walk_channels_are_entries_of_the_paths_products(relation, cells, speedup, monkeypatch):
+    monkeypatch.setattr(walks, "_PRODUCT_SPEEDUP", speedup)
     monkeypatch.setattr(walks, "_BLOCK_CELLS", cells)
     plan = plan_channels(GRAPH, relation[::2], (), ChannelSettings(max_channels=99))
     operators, shape = build_operators(GRAPH, plan), GRAPH.edges[relation].shape

@@ -13,12 +13,13 @@ from hetero_experts.data.pairs import Pairs
 from hetero_experts.data.readers import Location
 from hetero_experts.storage import fingerprint
 from tests.generated import PLAYS, listening_graph, listening_tables, write_listening
+from tests.project import nodes_run
 
 
-def test_predictions_scores_report_tracking_and_python_agree(project, caplog):
+def test_predictions_scores_report_tracking_and_python_agree(project):
     path = write_listening(project.path / "listening")
     output = project.run("--params", f"dataset={path}")
-    assert "Skipping CHoE" in caplog.text
+    assert not any(name.startswith("choe") for name in nodes_run(output))
     table = pd.read_csv(project.versions("hope_predictions.csv")[0])
     metrics, report = (
         project.last_run().data.metrics,

@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 
 import hetero_experts as hx
+from hetero_experts.data.targets import encode_labels
+from hetero_experts.learning.inputs import Prepared
 from hetero_experts.learning.networks import BACKBONES, HEADS
 from hetero_experts.storage import fingerprint
 from hetero_experts.workflow.presets import PRESETS
@@ -206,6 +208,42 @@ def test_self_training_with_the_label_residual_survives_saving(backbone, tmp_pat
     shuffled = graph_of(*(table.sample(frac=1, random_state=0) for table in library_tables()))
     theirs = hx.load_model(tmp_path).predict_proba(shuffled, LABELS.index)
     np.testing.assert_allclose(theirs, model.predict_proba(GRAPH), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "changed", [{"pseudo_weight": 0}, {"pseudo_threshold": 0.999}, {"label_residual": False}]
+)
+def test_each_part_of_self_training_bears_on_the_result(changed):
+    settings = SMALL | {"stages": 2, "label_residual": True, "epochs": 8, "averaging": 0}
+    ours, theirs = (
+        hx.NodeClassifier(**settings | each).fit(GRAPH, "paper", TRAIN) for each in ({}, changed)
+    )
+    assert not ours.predict_proba(GRAPH).equals(theirs.predict_proba(GRAPH))
+
+
+def test_a_later_stage_reads_its_teachers_guesses_and_adds_the_residual():
+    model = hx.NodeClassifier(stages=2, label_residual=True, epochs=2).fit(GRAPH, "paper", TRAIN)
+    state, last = model.state, model.state.classifier
+    training = encode_labels(GRAPH, "paper", state.labels)
+    prepared = Prepared.of(GRAPH, state.plan, state.encoders, training)
+    ours, teachers = (each.inputs(prepared) for each in (last, last.teacher))
+    path = "paper-author-paper"  # guesses fill in the 70 of 150 papers that have no label
+    assert ours.labels[path].sum() > 1.5 * teachers.labels[path].sum()
+    last.network.residual[-1].bias[0] = 100
+    assert (model.predict(GRAPH) == "biology").all()
+
+
+def test_validation_lowers_the_thresholds_of_labels_that_are_never_likely():
+    lucky = np.random.default_rng(0).random(len(LABELS)) < 0.4
+    labels = LABELS.map(lambda field: [field])
+    labels[lucky] = labels[lucky].map(lambda fields: [*fields, "prize"])
+    tuned, plain = (
+        hx.NodeClassifier(tune_thresholds=tune, **SMALL).fit(GRAPH, "paper", labels)
+        for tune in (True, False)
+    )
+    claims = [(each.predict(GRAPH).explode() == "prize").sum() for each in (tuned, plain)]
+    assert claims[0] == (tuned.predict_proba(GRAPH)["prize"] > tuned.thresholds[-1]).sum()
+    assert claims[0] > claims[1]
 
 
 def test_a_backbone_decides_its_family_and_the_papers_settings_for_it():

@@ -15,7 +15,7 @@ from tests.generated import KNOWS, PLAYS, listening_graph, listening_tables
 
 DATA = Dataset(listening_graph(*listening_tables()), LinkTask(Relation(*PLAYS)))
 GRAPH, TEST = DATA.graph, DATA.pairs("test", "uniform")
-SMALL = {"hidden_dim": 16, "epochs": 25, "learning_rate": 0.02, "averaging": 0.5, "hops": 1}
+SMALL = {"hidden_dim": 16, "epochs": 25, "learning_rate": 0.02, "averaging": 0.5}
 SMALL |= {"dropout": 0.1, "input_dropout": 0.0, "embedding_dim": 8, "supervision": 0.3}
 
 

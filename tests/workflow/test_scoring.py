@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from hetero_experts.data.metapaths import degrees
 from hetero_experts.data.tasks import Split
 from hetero_experts.workflow import long_tail
 from hetero_experts.workflow.exports import write_csv
@@ -58,8 +59,8 @@ def test_a_spreadsheet_reads_users_text_as_text(tmp_path):
 
 
 def test_degrees_count_neighbours_in_both_directions_and_fall_into_fifths():
-    degrees = long_tail.degrees(league(), "team")
-    assert degrees.tolist() == [7 + 1] * 8 + [6 + 1] * 4
+    counts = degrees(league(), "team")
+    assert counts.tolist() == [7 + 1] * 8 + [6 + 1] * 4
     ones = np.ones((100, 1), dtype=bool)
     table = long_tail.by_degree(np.arange(100)[::-1], ones, ones)
     assert table["nodes"].tolist() == [20] * 5

@@ -11,6 +11,7 @@ from hetero_experts.data.metapaths import MetaPath, Step, parse, steps_from, wal
 from hetero_experts.data.reach import Reach
 from hetero_experts.data.subgraphs import Subgraph, connected_steps, draw_subgraphs
 from hetero_experts.errors import InputError
+from hetero_experts.progress import notify
 from hetero_experts.storage import storable
 
 # A pair's walks are counted one source at a time, and a fourth step reaches most of a graph.
@@ -79,15 +80,18 @@ def plan_channels(
     """
     reach = {end: Reach(graph, end) for end in ends}
     given = [parse(graph, _start(path, ends), path) for path in named or graph.metapaths]
+    if given and settings.family != "metapaths":
+        notify("With this backbone, the named meta-paths choose only the label channels.")
+    hops = settings.link_hops if len(ends) > 1 else settings.hops
     features: list[MetaPath] = []
     subgraphs: list[Subgraph] = []
     for end in reach:
         features.append(MetaPath.of(graph, end, ()))
         if settings.family == "metapaths":
             own = [path for path in dict.fromkeys(given) if path.start == end]
-            features += own or _shortest(walks_by_length(graph, end, settings.hops), settings)
+            features += own or _shortest(walks_by_length(graph, end, hops), settings)
         if settings.family == "subgraphs":
-            subgraphs += draw_subgraphs(graph, end, settings.subgraphs, settings.hops)
+            subgraphs += draw_subgraphs(graph, end, settings.subgraphs, hops)
     labels = _label_paths(graph, ends, given, settings)
 
     sizes = pd.DataFrame(

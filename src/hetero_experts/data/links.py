@@ -11,6 +11,7 @@ import pandas as pd
 
 from hetero_experts.config import SplitSettings
 from hetero_experts.data.graph import Graph, Relation
+from hetero_experts.data.metapaths import degrees
 from hetero_experts.data.negatives import two_hop_negatives, uniform_negatives
 from hetero_experts.data.pairs import Pairs, edges_of, without
 from hetero_experts.data.tasks import TaskKind, draw_lots
@@ -18,6 +19,7 @@ from hetero_experts.errors import InputError, lookup
 from hetero_experts.storage import storable
 
 _FEWEST_EDGES = 10
+_MAX_DENSITY = 0.9
 
 
 @storable("link_split")
@@ -30,16 +32,18 @@ class LinkSplit:
         train: The edges that the network learns from, followed by rounds of false pairs.
         validation: The pairs that select the epoch.
         test: The test edges with each kind of false pair: ``fixed``, ``uniform`` or ``two_hop``.
+        held_out: All validation and test edges, even those that cannot be scored fairly.
     """
 
     relation: Relation
     train: Pairs
     validation: Pairs
     test: dict[str, Pairs]
+    held_out: Pairs
 
     def known_graph(self, whole: Graph) -> Graph:
         """The graph without validation and test edges, from which predictions are made."""
-        return without(whole, self.relation, Pairs.join(self.validation, *self.test.values()))
+        return without(whole, self.relation, self.held_out)
 
     def training_graph(self, whole: Graph) -> Graph:
         """That graph without the edges that the network learns from."""
@@ -90,17 +94,29 @@ class LinkTask:
         relation = self.relation
         options = {"random": None} | ({} if self.test is None else {"official": self.test})
         test = lookup(options, settings.name or list(options)[-1], "split")
+        _check_edges(graph, relation)
+        drawn = test is None
         if test is None:
             test = _draw_edges(graph, relation, settings.test, settings.seed)
         split = split_training(without(graph, relation, test), relation, settings)
+        split = replace(split, held_out=Pairs.join(split.held_out, test))
         if not test.true.all():
             return replace(split, test={"fixed": test})
-        rng = np.random.default_rng([settings.seed, 1])
-        false = {
-            "uniform": uniform_negatives(graph, relation, test, rng),
-            "two_hop": two_hop_negatives(graph, relation, test, rng),
-        }
-        kinds = {kind: Pairs.join(test, pairs) for kind, pairs in false.items() if len(pairs)}
+
+        eligible = np.ones(len(graph.ids[relation.target]), dtype=bool)
+        if drawn and degrees(graph, relation.target).all():
+            # Where only its edges bring a node into the graph, having none gives one away.
+            eligible = degrees(split.known_graph(graph), relation.target).to_numpy() > 0
+        test, rng = test[eligible[test.targets]], np.random.default_rng([settings.seed, 1])
+        kinds = {}
+        for kind, draw in {"uniform": uniform_negatives, "two_hop": two_hop_negatives}.items():
+            if len(test) and len(false := draw(graph, relation, test, rng, eligible)):
+                kinds[kind] = Pairs.join(test[np.isin(test.sources, false.sources)], false)
+        if not kinds:
+            raise InputError(
+                f"'{relation}' leaves no pairs to test on: its targets have one edge each, or its "
+                "sources have all. To predict one target for each source, classify the sources."
+            )
         return replace(split, test=kinds)
 
 
@@ -108,10 +124,7 @@ def split_training(
     graph: Graph, relation: Relation, settings: SplitSettings, validation: Pairs | None = None
 ) -> LinkSplit:
     """Choose the edges that the network learns from, and validation edges unless given."""
-    if (count := graph.edges[relation].nnz) < _FEWEST_EDGES:
-        raise InputError(
-            f"'{relation}' has {count} edges to learn from, and needs {_FEWEST_EDGES} or more."
-        )
+    _check_edges(graph, relation)
     seed, most = settings.seed, settings.max_supervision
     if validation is None:
         validation = _draw_edges(graph, relation, settings.validation_edges, seed, most)
@@ -120,9 +133,22 @@ def split_training(
     rng = np.random.default_rng(seed)
     rounds = [uniform_negatives(known, relation, train, rng) for _ in range(settings.negatives)]
     if not sum(map(len, rounds)):
+        raise InputError(
+            f"'{relation}' leaves nothing to learn from. It needs edges between different nodes, "
+            "beside those for validation, from sources that are not linked with every target."
+        )
+    false = uniform_negatives(graph, relation, validation, rng)
+    return LinkSplit(
+        relation, Pairs.join(train, *rounds), Pairs.join(validation, false), {}, validation
+    )
+
+
+def _check_edges(graph: Graph, relation: Relation) -> None:
+    edges = graph.edges[relation]
+    if edges.nnz < _FEWEST_EDGES:
+        raise InputError(f"'{relation}' has {edges.nnz} edges, and needs {_FEWEST_EDGES} or more.")
+    if edges.nnz > _MAX_DENSITY * edges.shape[0] * edges.shape[1]:
         raise InputError(f"'{relation}' links nearly every pair, so there is nothing to predict.")
-    validation = Pairs.join(validation, uniform_negatives(graph, relation, validation, rng))
-    return LinkSplit(relation, Pairs.join(train, *rounds), validation, {})
 
 
 def _draw_edges(

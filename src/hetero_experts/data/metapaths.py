@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from hetero_experts.data.graph import Graph, Relation
@@ -83,6 +84,13 @@ def steps_from(graph: Graph, node_type: str) -> list[Step]:
     relations = [relation for relation, matrix in graph.edges.items() if matrix.nnz]
     steps = {step for relation in relations for step in (Step(relation), Step(relation).back)}
     return sorted((step for step in steps if step.start == node_type), key=lambda s: (s.end, s))
+
+
+def degrees(graph: Graph, node_type: str) -> pd.Series:
+    """Each node's number of neighbours, summed over the relations, by id."""
+    counts = (np.diff(step.matrix(graph).indptr) for step in steps_from(graph, node_type))
+    ids = graph.ids[node_type]
+    return pd.Series(sum(counts, np.zeros(len(ids), dtype=np.int64)), ids)
 
 
 def parse(graph: Graph, start: str, written: str | Sequence[str]) -> MetaPath:

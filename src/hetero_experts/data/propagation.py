@@ -98,7 +98,7 @@ def _propagate(
         result = values[path.end]
         for ending in endings:
             if ending not in done:
-                done[ending] = _multiply(operators[ending[0]], result)
+                done[ending] = multiply(operators[ending[0]], result)
             result = done[ending]
         yield path, result
 
@@ -115,7 +115,7 @@ def _average_over(
     }
 
     def mean(steps: list[Step]) -> np.ndarray:
-        total = sum(counts[s][:, None] * _multiply(operators[s], values[s.end]) for s in steps)
+        total = sum(counts[s][:, None] * multiply(operators[s], values[s.end]) for s in steps)
         return total / np.maximum(sum(counts[step] for step in steps), 1)[:, None]
 
     hops = [values[subgraph.start]]
@@ -125,7 +125,7 @@ def _average_over(
     return np.concatenate(hops, axis=1)
 
 
-def _multiply(operator: sparse.csr_array, dense: np.ndarray) -> np.ndarray:
+def multiply(operator: sparse.csr_array, dense: np.ndarray) -> np.ndarray:
     """``operator @ dense``, by the kernel that is several times faster at it than SciPy's."""
     return F.embedding_bag(
         torch.from_numpy(operator.indices),

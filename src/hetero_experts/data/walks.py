@@ -7,11 +7,13 @@ from scipy import sparse
 
 from hetero_experts.data.channels import ChannelPlan
 from hetero_experts.data.pairs import Pairs
-from hetero_experts.data.propagation import Channels, Operators
+from hetero_experts.data.propagation import Channels, Operators, multiply
 from hetero_experts.data.reach import follow
 from hetero_experts.progress import progress
 
 _BLOCK_CELLS = 8_000_000
+# About how many times faster a product is than as many separate look-ups.
+_PRODUCT_SPEEDUP = 16
 # A walk's chance counts on a log scale from this multiple of a uniform guess upwards.
 _RESOLUTION = 0.01
 
@@ -46,15 +48,24 @@ def _chances(
     """Walk from a block of sources up to the last step, and meet each target's neighbours there."""
     sources, source_of = np.unique(pairs.sources, return_inverse=True)
     order = np.argsort(source_of, kind="stable")
-    size = max(1, _BLOCK_CELLS // max(matrix.shape[1] for matrix in beginning))
+    size = max(1, _BLOCK_CELLS // max(matrix.shape[1] for matrix in [*beginning, lasts[0].T]))
     starts = np.arange(0, len(sources), size)
     blocks = np.split(order, np.searchsorted(source_of[order], starts[1:]))
     chances = np.zeros((len(lasts), len(pairs)), dtype=np.float32)
     for start, block in zip(starts, blocks, strict=False):
         reached = follow(beginning, sources[start : start + size]).toarray()
         for chance, last in zip(chances, lasts, strict=True):
-            arriving = last[pairs.targets[block]]
-            owners = np.repeat(source_of[block] - start, np.diff(arriving.indptr))
-            arriving.data *= reached[owners, arriving.indices]
-            chance[block] = arriving.sum(axis=1)
+            chance[block] = _arrive(reached, last, source_of[block] - start, pairs.targets[block])
     return chances
+
+
+def _arrive(
+    reached: np.ndarray, last: sparse.csr_array, sources: np.ndarray, targets: np.ndarray
+) -> np.ndarray:
+    """Some entries of ``reached @ last.T``: one by one if they are few, or else from the whole."""
+    lookups = np.diff(last.indptr)[targets].sum()
+    if lookups > min(_BLOCK_CELLS, last.nnz * len(reached) / _PRODUCT_SPEEDUP):
+        return multiply(last, np.ascontiguousarray(reached.T))[targets, sources]
+    arriving = last[targets]
+    arriving.data *= reached[np.repeat(sources, np.diff(arriving.indptr)), arriving.indices]
+    return arriving.sum(axis=1)

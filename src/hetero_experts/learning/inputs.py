@@ -1,6 +1,6 @@
 """What a network reads of a graph, whatever its backbone's family."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -68,15 +68,10 @@ class Prepared:
         blocks = {path.name: 1 for path in plan.feature_paths if path.start == node_type}
         blocks |= {each.name: each.hops + 1 for each in plan.subgraphs if each.start == node_type}
         features = {name: self.features[name] for name in blocks}
-        types = sorted(self.embeddings)
-        layout = Layout(
-            blocks=tuple(blocks.values()),
-            label_views=len(labels),
-            type_widths=tuple(self.embeddings[name].shape[1] for name in types),
-            relations=tuple((types.index(s.start), types.index(s.end)) for s in plan.message_steps),
-            target=types.index(node_type),
-        )
-        return Inputs(features, labels, layout, self._neighbourhoods)
+        around = self._neighbourhoods
+        schema = tuple(around.widths), tuple(around.relations), around.types.index(node_type)
+        layout = Layout(tuple(blocks.values()), len(labels), *schema)
+        return Inputs(node_type, features, labels, layout, around)
 
     @cached_property
     def _neighbourhoods(self) -> Neighbourhoods:
@@ -95,18 +90,19 @@ def label_channels(plan: ChannelPlan, operators: Operators, training: Targets | 
 class Inputs:
     """One node type's channels: its features, a sampled backbone's hops, and then its labels."""
 
+    node_type: str
     features: Channels
     labels: Channels
     layout: Layout
     neighbourhoods: Neighbourhoods
 
     def __len__(self) -> int:
-        return len(next(iter(self.features.values())))
+        return len(self.features[self.node_type])
 
     def widths(self, settings: HopeSettings) -> dict[str, int]:
         """The width of each channel, under the name of its view."""
         features = {name: array.shape[1] for name, array in self.features.items()}
-        hops = dict.fromkeys(_hop_names(Network.num_hops(settings)), settings.hidden_dim)
+        hops = dict.fromkeys(self._hop_names(Network.num_hops(settings)), settings.hidden_dim)
         labels = {f"{name} (labels)": array.shape[1] for name, array in self.labels.items()}
         return features | hops | labels
 
@@ -126,7 +122,7 @@ class Inputs:
         values = self.neighbourhoods.full(network.messages, wanted).transpose(0, 1).numpy()
         hops = np.zeros((len(values), len(self), values.shape[2]), dtype=np.float32)
         hops[:, wanted] = values
-        named = dict(zip(_hop_names(len(hops)), hops, strict=True))
+        named = dict(zip(self._hop_names(len(hops)), hops, strict=True))
         return replace(self, features=self.features | named)
 
     @property
@@ -152,12 +148,11 @@ class Inputs:
         blank = torch.from_numpy(np.repeat(np.equal(self.paths, path), network.widths))
         return torch.cat([network(network.mean.where(blank, each)) for each in self.batches(rows)])
 
+    def _hop_names(self, count: int) -> list[str]:
+        return [f"{self.node_type}, hop {number}" for number in range(1, count + 1)]
+
 
 def side_by_side(channels: Mapping, rows: np.ndarray) -> Tensor:
     """Some rows of several channels, or of none, as one ``[rows, sum(widths)]`` tensor."""
     nothing = np.zeros((len(rows), 0), dtype=np.float32)
     return torch.from_numpy(np.hstack([nothing, *(array[rows] for array in channels.values())]))
-
-
-def _hop_names(count: int) -> Sequence[str]:
-    return [f"hop {number}" for number in range(1, count + 1)]

@@ -20,6 +20,7 @@ from hetero_experts.learning.link_network import LinkNetwork, Tower
 from hetero_experts.learning.loop import Weights, load_weights, seeded, weights_of
 from hetero_experts.learning.networks import count_parameters
 from hetero_experts.learning.optimisation import optimise, settle, shuffled_batches, standardise
+from hetero_experts.progress import notify
 from hetero_experts.storage import storable
 
 _SCORED_PAIRS = 65_536
@@ -117,6 +118,8 @@ def train_link_model(
     """Learn to tell the training edges from as many false pairs, which change each epoch."""
     training, inputs = prepared.training, tower_inputs(prepared)
     assert isinstance(training, Pairs)
+    if settings.stages > 1:
+        notify("Self-training applies only to node tasks, so hope.stages is ignored.")
     towers = [Tower(each.widths(settings), each.layout) for each in inputs]
     true, false = np.flatnonzero(training.true), np.flatnonzero(~training.true)
     walks = side_by_side(prepared.labels, np.arange(len(training)))

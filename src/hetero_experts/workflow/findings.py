@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import torch
 
 from hetero_experts.data.pairs import Pairs
 from hetero_experts.data.shots import Shots
 from hetero_experts.data.views import ViewPlan
 from hetero_experts.learning.inputs import Inputs, Prepared
-from hetero_experts.learning.linking import LinkModel
+from hetero_experts.learning.linking import LinkModel, tower_inputs
 from hetero_experts.learning.networks import Network
 from hetero_experts.learning.pretraining import Pool
 from hetero_experts.learning.routing import Router
@@ -33,11 +32,11 @@ class HopeFindings:
         scores: Its scores.
         history: Its learning curves.
         parameters: Its size.
-        inspected: How many random nodes the next three were measured on.
+        inspected: How many random nodes the experts were measured on.
         path_weights: Each meta-path's share of the contributions to predictions.
         experts: With a head that has experts, each one's ``load``.
         reached: With such a head, the share of nodes that reach any dynamic expert.
-        cosines: With the HOPE head, the cosines between the prototypes.
+        cosines: With the HOPE head, the cosines between the prototypes of each head.
     """
 
     scores: Scores | LinkScores
@@ -80,18 +79,16 @@ class ChoeFindings:
 
 def inspect_classifier(classifier: Classifier, inputs: Inputs, scores: Scores) -> HopeFindings:
     """Measure which channels and experts a classifier uses, on random nodes."""
-    rows = _some(len(inputs))
-    tower = classifier.network, list(classifier.widths), inputs.settled(classifier.network, rows)
-    return _findings(classifier, scores, classifier.contributions(inputs, rows), *tower, rows)
+    contributions = classifier.contributions(inputs, _some(len(inputs)))
+    return _findings(classifier, scores, contributions, [(classifier.network, inputs)])
 
 
 def inspect_link_model(model: LinkModel, prepared: Prepared, scores: LinkScores) -> HopeFindings:
-    """The same for a link model, on random training pairs. The experts are the source type's."""
+    """The same for a link model: its channels on random training pairs, and both ends' experts."""
     assert isinstance(prepared.training, Pairs)
-    pairs = prepared.training[_some(len(prepared.training))]
-    inputs = model.scorer(prepared, pairs.sources, pairs.targets).inputs[0]
-    tower = model.network.towers[0], list(model.towers[0].widths), inputs
-    return _findings(model, scores, model.contributions(prepared, pairs), *tower, pairs.sources)
+    contributions = model.contributions(prepared, prepared.training[_some(len(prepared.training))])
+    towers = list(zip(model.network.towers, tower_inputs(prepared), strict=True))
+    return _findings(model, scores, contributions, towers)
 
 
 def _some(count: int) -> np.ndarray:
@@ -102,21 +99,27 @@ def _findings(
     model: Classifier | LinkModel,
     scores: Scores | LinkScores,
     contributions: pd.DataFrame,
-    network: Network,
-    views: list[str],
-    inputs: Inputs,
-    rows: np.ndarray,
+    towers: list[tuple[Network, Inputs]],
 ) -> HopeFindings:
-    experts = reached = cosines = None
-    if isinstance(network.head, HopeHead):
-        cosines = pd.DataFrame(network.head.prototype_cosines().numpy(), views, views)
-    if isinstance(network.head, MixtureHead):
-        routed = network.head.gates(network.views(inputs.take(rows))) > 0
-        experts = pd.DataFrame({"load": routed.mean(0, dtype=torch.float32).numpy()}, views)
-        reached = routed.any(1).mean(dtype=torch.float32).item()
+    routes, squares = [], []
+    for network, inputs in towers:
+        rows, views = _some(len(inputs)), list(inputs.widths(model.settings))
+        if isinstance(network.head, HopeHead):
+            squares.append(pd.DataFrame(network.head.prototype_cosines().numpy(), views, views))
+        if isinstance(network.head, MixtureHead):
+            gates = network.head.gates(network.views(inputs.settled(network, rows).take(rows)))
+            routes.append(pd.DataFrame(gates.numpy() > 0, columns=views))
     influence = contributions.abs().mean()
-    weights, size = influence / (influence.sum() or 1), model.num_parameters
-    return HopeFindings(scores, model.history, size, len(rows), weights, experts, reached, cosines)
+    return HopeFindings(
+        scores,
+        model.history,
+        model.num_parameters,
+        inspected=sum(map(len, routes)),
+        path_weights=influence / (influence.sum() or 1),
+        experts=pd.concat(each.mean() for each in routes).to_frame("load") if routes else None,
+        reached=float(pd.concat(each.any(axis=1) for each in routes).mean()) if routes else None,
+        cosines=pd.concat(squares) if squares else None,
+    )
 
 
 def inspect_prompts(

@@ -1,4 +1,4 @@
-"""Scores a link model on held-out pairs, always beside a ranking by the target's popularity."""
+"""Scores a link model on held-out pairs, always beside popularity and chance."""
 
 from dataclasses import dataclass
 
@@ -8,13 +8,14 @@ from scipy import special
 
 from hetero_experts.data.graph import Graph
 from hetero_experts.data.links import LinkSplit
-from hetero_experts.data.metapaths import Step
+from hetero_experts.data.metapaths import Step, degrees
 from hetero_experts.data.pairs import Pairs
 from hetero_experts.learning.link_metrics import area_under_curve, link_scores
 from hetero_experts.storage import storable
 from hetero_experts.workflow import long_tail
 
-POPULARITY = "target's degree"
+POPULARITY, CHANCE = "target's degree", "chance"
+_PREFIXES = {POPULARITY: "popularity_", CHANCE: "chance_"}
 _HEADLINE = {"auc": "AUC", "average_precision": "AP", "precision": "Precision", "mrr": "MRR"}
 
 
@@ -38,8 +39,7 @@ class LinkScores:
         metrics = {"low_degree_auc": self.by_degree["auc"].iloc[0]}
         for row in self.table.to_dict("records"):
             model, split, negatives, _ = map(row.pop, ("model", "split", "negatives", "pairs"))
-            prefix = negatives if split == "test" else split
-            prefix = f"popularity_{prefix}" if model == POPULARITY else prefix
+            prefix = _PREFIXES.get(model, "") + (negatives if split == "test" else split)
             metrics |= {f"{prefix}_{name}": value for name, value in row.items()}
         return {name: value for name, value in metrics.items() if pd.notna(value)}
 
@@ -47,7 +47,7 @@ class LinkScores:
         """The test scores as text."""
         rows = self.table.query("split == 'test'")
         scores = rows[list(_HEADLINE)].rename(columns=_HEADLINE).map("{:.4f}".format, "ignore")
-        names = rows["model"].replace(POPULARITY, f"  {POPULARITY}").rename("Test scores")
+        names = rows["model"].replace({n: f"  {n}" for n in _PREFIXES}).rename("Test scores")
         parts = names, rows["negatives"], scores.fillna(""), rows["pairs"].map("{:,}".format)
         return pd.concat(parts, axis=1)
 
@@ -81,15 +81,17 @@ def score_links(name: str, table: pd.DataFrame, graph: Graph, split: LinkSplit) 
         place = {"split": part, "negatives": kind, "pairs": len(pairs)}
         rows.append({"model": name} | place | link_scores(pairs, probabilities))
         if part == "test":
-            baseline = link_scores(pairs, popularity[pairs.targets]) | {"precision": np.nan}
-            rows.append({"model": POPULARITY} | place | baseline)
+            lots = np.random.default_rng(0).random(len(pairs))
+            for baseline, values in {POPULARITY: popularity[pairs.targets], CHANCE: lots}.items():
+                scores = link_scores(pairs, values) | {"precision": np.nan}
+                rows.append({"model": baseline} | place | scores)
             tails.append((pairs, probabilities))
     pairs, probabilities = tails[0]
-    degrees = long_tail.degrees(graph, split.relation.source).to_numpy()[pairs.sources]
+    degree = degrees(graph, split.relation.source).to_numpy()[pairs.sources]
     by_degree = pd.DataFrame(
         [
             (span, members.sum(), area_under_curve(pairs[members], probabilities[members]))
-            for span, members in long_tail.fifths(degrees)
+            for span, members in long_tail.fifths(degree)
         ],
         columns=["degree", "pairs", "auc"],
     )

@@ -3,18 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from hetero_experts.data.graph import Graph
-from hetero_experts.data.metapaths import steps_from
 from hetero_experts.learning.metrics import f1_scores
 
 _GROUPS = 5
-
-
-def degrees(graph: Graph, node_type: str) -> pd.Series:
-    """Each node's number of neighbours, summed over the relations, by id."""
-    counts = (np.diff(step.matrix(graph).indptr) for step in steps_from(graph, node_type))
-    ids = graph.ids[node_type]
-    return pd.Series(sum(counts, np.zeros(len(ids), dtype=np.int64)), ids)
 
 
 def by_degree(degree: np.ndarray, truth: np.ndarray, decisions: np.ndarray) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from hetero_experts.config import HopeSettings, SplitSettings
 from hetero_experts.data.dataset import Task
 from hetero_experts.data.graph import Graph
 from hetero_experts.data.links import LinkSplit, LinkTask
+from hetero_experts.data.metapaths import degrees
 from hetero_experts.data.pairs import Pairs
 from hetero_experts.data.targets import Targets, encode_training
 from hetero_experts.data.tasks import NodeTask, Split
@@ -17,7 +18,7 @@ from hetero_experts.learning.embeddings import Encoder
 from hetero_experts.learning.inputs import Prepared
 from hetero_experts.learning.linking import LinkModel, train_link_model
 from hetero_experts.learning.supervised import Classifier, train_classifier
-from hetero_experts.workflow import findings, link_scoring, long_tail, scoring
+from hetero_experts.workflow import findings, link_scoring, scoring
 from hetero_experts.workflow.predictions import prediction_table
 
 Model = Classifier | LinkModel
@@ -97,9 +98,11 @@ class _Nodes:
         return prediction_table(probabilities, model.rule, parts, model.thresholds)
 
     def score(self, model: Classifier, probabilities: pd.DataFrame) -> scoring.Scores:
-        degrees = long_tail.degrees(self.graph, self.node_type)
+        # Self-training learns from the test nodes' inputs, though never from their labels.
+        name = _name(model) + ", transductive" * (model.teacher is not None)
+        degree = degrees(self.graph, self.node_type)
         return scoring.score_classifier(
-            _name(model), probabilities, model.rule, self.split, degrees, model.thresholds
+            name, probabilities, model.rule, self.split, degree, model.thresholds
         )
 
 

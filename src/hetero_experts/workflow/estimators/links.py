@@ -133,4 +133,7 @@ class LinkPredictor(Predictor[LinkState, Prepared], kind="link_predictor"):
 def _edges(graph: Graph, relation: Relation, frame: pd.DataFrame) -> Pairs:
     """The pairs of a table, less those that its ``label`` column calls false."""
     pairs = Pairs.from_frame(graph, relation, frame)
-    return pairs[frame["label"].to_numpy(dtype=bool)] if "label" in frame.columns[2:] else pairs
+    marks = frame["label"] if "label" in frame.columns[2:] else pd.Series(pairs.true)
+    if not marks.isin([0, 1]).all():
+        raise InputError("The validation pairs' label must be True or False, or 1 or 0.")
+    return pairs[marks.to_numpy(dtype=bool)]
