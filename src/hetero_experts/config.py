@@ -80,7 +80,7 @@ class ChannelSettings(Block):
 
     family: Family = "metapaths"
     """Follows from `hope.backbone`. Backbones of one family share their stored stages."""
-    hops: Natural = 2
+    hops: Natural = 4
     """The longest feature path, and NARS's `R`."""
     link_hops: Natural = 1
     """The same for a link task."""
@@ -88,8 +88,10 @@ class ChannelSettings(Block):
     """NARS's `S`, the most subsets of relations."""
     label_hops: Natural = 4
     """The longest label path, at most 3 for links; 0 turns label channels off."""
-    max_channels: Count = 16
+    max_channels: Count = 32
     """Paths beyond two hops are taken, a length at a time, while a kind has no more than this."""
+    max_rows: Count = 2_000_000
+    """Likewise, while its channels have no more rows than this, at one for each node."""
     max_gigabytes: Positive = 8.0
     """Channels that would be larger are refused before they are computed."""
 
@@ -118,7 +120,7 @@ class HopeSettings(Block):
     """Precomputed: `sehgnn`, `hgamlp`, `nars`. Sampled: `rgcn`, `rgat`, `rgsn`."""
     head: str = "hope"
     """`hope`; `linear`; `mlp`, with as many parameters as `hope`; or `top2`, with an MLP router."""
-    hidden_dim: Count = 128
+    hidden_dim: Count = 64
     """`d`, the width of a view."""
     fanouts: Annotated[tuple[Count, ...], Field(min_length=1)] = (15, 20)
     """For each layer of a sampled backbone, the neighbours drawn from each relation."""
@@ -164,7 +166,7 @@ class HopeSettings(Block):
     """The most nodes in a training batch."""
     pair_batch_size: Count = 1024
     """The most pairs in a training batch of a link task."""
-    learning_rate: Positive = 1e-3
+    learning_rate: Positive = 3e-3
     """Of Adam."""
     weight_decay: Weight = 0.0
     """Decoupled, as in AdamW."""

@@ -128,6 +128,13 @@ def test_a_subgraph_channel_is_the_mean_over_all_its_edges_at_each_hop(seed):
         np.testing.assert_allclose(channels[subgraph.name], np.hstack(hops), atol=1e-5)
 
 
+def test_long_paths_give_way_on_a_graph_with_many_nodes(caplog):
+    for rows, longest in {12 * 12: 2, 12 * 13: 3}.items():  # 2, 4 and 7 paths of 1 to 3 steps
+        plan = plan_channels(random_graph(0)[0], ["a"], (), ChannelSettings(max_rows=rows))
+        assert max(len(path.steps) for path in plan.feature_paths) == longest
+    assert "3 steps or more are left out" in caplog.text
+
+
 def test_channels_past_the_memory_limit_are_refused():
     graph, _, operators = random_graph(0)
     plan = plan_channels(graph, ["a"], (), ChannelSettings(max_gigabytes=1e-6))

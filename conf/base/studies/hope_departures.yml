@@ -1,4 +1,4 @@
-description: HOPE's default preset with each departure undone, and the paper preset on one graph.
+description: HOPE's default preset with each departure undone, other options, and the paper preset.
 axes:
   dataset: [hgb_dblp, hgb_acm, hgb_imdb]
 variants:
@@ -6,6 +6,12 @@ variants:
   not standardised: {hope.standardise: false}
   no smoothing: {hope.label_smoothing: 0}
   no averaging: {hope.averaging: 0}
-  three label hops: {channels.label_hops: 3}
+  two feature hops: {channels.hops: 2}
+  no label channels: {channels.label_hops: 0}
+  thresholds of 0.5: {hope.tune_thresholds: false, dataset: hgb_imdb}
+  label residual: {hope.label_residual: true}
+  two stages (transductive): {hope.stages: 2}
+  ComplEx: {embeddings.method: complex}
+  LINE: {embeddings.method: line}
+  metapath2vec: {embeddings.method: metapath2vec}
   paper: {preset: paper, dataset: hgb_dblp}
-seeds: [1, 2, 3, 4, 5]

@@ -3,6 +3,8 @@ base:
   preset: paper
   hope.patience: 300 # the paper trains for all 300 epochs
   embeddings.use_attributes: false
+  channels.max_channels: 1000 # every meta-path of the published lengths
+  channels.max_rows: 1000000000
   channels.max_gigabytes: 64 # NARS's channels on the two large graphs
 axes:
   dataset: [hgb_freebase, ogbn_mag, hne_dblp]
@@ -25,7 +27,6 @@ overrides:
       channels.label_hops: 2
       hope.label_residual: true
       hope.stages: 4
-      hope.pseudo_weight: 10
   - where: {dataset: ogbn_mag, variant: hgamlp}
     settings: *staged
 seeds: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]

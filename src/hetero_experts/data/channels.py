@@ -89,7 +89,8 @@ def plan_channels(
         features.append(MetaPath.of(graph, end, ()))
         if settings.family == "metapaths":
             own = [path for path in dict.fromkeys(given) if path.start == end]
-            features += own or _shortest(walks_by_length(graph, end, hops), settings)
+            levels = walks_by_length(graph, end, hops)
+            features += own or _shortest(levels, len(graph.ids[end]), settings)
         if settings.family == "subgraphs":
             subgraphs += draw_subgraphs(graph, end, settings.subgraphs, hops)
     labels = _label_paths(graph, ends, given, settings)
@@ -136,13 +137,21 @@ def _label_paths(
         return [path for path in dict.fromkeys(given) if carries(path) and settings.label_hops]
     hops = min(settings.label_hops, _MAX_WALK_HOPS) if link else settings.label_hops
     levels = walks_by_length(graph, ends[0], hops)
-    return _shortest((list(filter(carries, level)) for level in levels), settings)
+    rows = 0 if link else len(graph.ids[ends[0]])
+    return _shortest((list(filter(carries, level)) for level in levels), rows, settings)
 
 
-def _shortest(levels: Iterable[list[MetaPath]], settings: ChannelSettings) -> list[MetaPath]:
+def _shortest(
+    levels: Iterable[list[MetaPath]], rows: int, settings: ChannelSettings
+) -> list[MetaPath]:
+    """All paths of up to two steps, and longer ones while they fit, at ``rows`` each."""
     paths: list[MetaPath] = []
     for hops, level in enumerate(levels, start=1):
-        if hops > 2 and len(paths) + len(level) > settings.max_channels:
+        count = len(paths) + len(level)
+        if hops > 2 and count > settings.max_channels:
+            break
+        if hops > 2 and level and count * rows > settings.max_rows:
+            notify(f"Meta-paths of {hops} steps or more are left out, by channels.max_rows.")
             break
         paths += level
     return paths

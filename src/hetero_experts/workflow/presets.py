@@ -11,7 +11,7 @@ from hetero_experts.learning.networks import BACKBONES, HEADS
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},  # the values in config.py
     "paper": {
-        "channels": {"hops": 2, "link_hops": 2, "label_hops": 3},
+        "channels": {"hops": 2, "link_hops": 2, "label_hops": 3, "max_channels": 16},
         "embeddings": {"method": "complex", "embedding_dim": 256},
         "hope": {
             "hidden_dim": 512,
