@@ -1,5 +1,4 @@
 description: Six backbones with a linear head, an MLP and HOPE's head, on four node tasks.
-base: {hope.epochs: 50}
 axes:
   dataset: [hgb_dblp, hgb_acm, hgb_imdb, hin_yelp]
   hope.head: [linear, mlp, hope]
@@ -11,6 +10,8 @@ variants:
   nars: {hope.backbone: nars, channels.label_hops: 0}
   sehgnn: {hope.backbone: sehgnn}
   hgamlp: {hope.backbone: hgamlp}
+overrides:
+  - {where: {dataset: hin_yelp}, settings: {hope.epochs: 50}}
 baseline: {hope.head: linear}
 # HGB's own R-GCN.
 published:
