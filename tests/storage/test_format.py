@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -17,3 +18,12 @@ def test_a_stored_model_gives_the_probabilities_it_gave_then(name):
     expected = storage.load(STORED / "expected.safetensors")
     actual = model.predict_proba(expected["graph"])
     pd.testing.assert_frame_equal(actual, expected[name], atol=1e-4)
+
+
+def test_so_do_a_self_trained_sampled_model_and_a_link_predictor():
+    nodes, links = (hx.load_model(STORED / name) for name in ("self_trained", "link_predictor"))
+    graph = storage.load(STORED / "expected.safetensors")["graph"]
+    expected = storage.load(STORED / "expected_of_more_backbones.safetensors")
+    pd.testing.assert_frame_equal(nodes.predict_proba(graph), expected["self_trained"], atol=1e-4)
+    pairs = expected["link_predictor"]
+    np.testing.assert_allclose(links.predict_proba(graph, pairs), pairs["probability"], atol=1e-4)
