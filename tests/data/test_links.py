@@ -58,17 +58,17 @@ def test_false_test_pairs_are_unlinked_and_keep_the_sources(relation, seed):
     assert (~hard.true).sum() > 0.7 * hard.true.sum()
 
 
-def test_sparse_targets_do_not_give_their_held_out_edges_away():
-    """A song is in the graph only by its edges, and few users have a friend to lead to one."""
-    rng = np.random.default_rng(0)
-    plays = pd.DataFrame(rng.integers([200, 4000], size=(2000, 2)))
-    graph = hx.Graph.from_frames(edges={PLAYS: plays, KNOWS: pd.DataFrame([(0, 1), (2, 3)])})
+@pytest.mark.parametrize("listed", [False, True])
+def test_a_node_keeps_an_edge_if_nothing_else_brings_it_into_the_graph(listed):
+    plays = pd.DataFrame(np.random.default_rng(0).integers([200, 4000], size=(2000, 2)))
+    nodes = {"song": pd.DataFrame(index=range(4000))} if listed else {}
+    graph = hx.Graph.from_frames(nodes, {PLAYS: plays, KNOWS: pd.DataFrame([(0, 1), (2, 3)])})
     split = LinkTask(Relation(*PLAYS)).split(graph, SplitSettings())
-    known = split.known_graph(graph).edges[PLAYS]
-    assert known.nnz < 0.77 * graph.edges[PLAYS].nnz
-    for pairs in split.test.values():
-        assert known.sum(axis=0)[pairs.targets].all()
-        assert pairs.true.mean() == 0.5
+    remaining = split.training_graph(graph).edges[PLAYS].sum(axis=0)
+    for pairs in split.parts().values():
+        assert remaining[pairs.targets[pairs.true]].all() != listed
+    # Few users have a friend to lead to a song, and the others' true pairs have no rival.
+    assert [pairs.true.mean() for pairs in split.test.values()] == [0.5, 0.5]
 
 
 def test_the_split_follows_the_ids_and_not_the_rows():

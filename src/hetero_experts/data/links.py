@@ -20,6 +20,8 @@ from hetero_experts.storage import storable
 
 _FEWEST_EDGES = 10
 _MAX_DENSITY = 0.9
+# With a smaller share of isolated nodes, a type counts as being in the graph by its edges.
+_ISOLATED_SHARE = 0.01
 
 
 @storable("link_split")
@@ -32,7 +34,7 @@ class LinkSplit:
         train: The edges that the network learns from, followed by rounds of false pairs.
         validation: The pairs that select the epoch.
         test: The test edges with each kind of false pair: ``fixed``, ``uniform`` or ``two_hop``.
-        held_out: All validation and test edges, even those that cannot be scored fairly.
+        held_out: All validation and test edges, even those with no false pair to meet.
     """
 
     relation: Relation
@@ -95,28 +97,18 @@ class LinkTask:
         options = {"random": None} | ({} if self.test is None else {"official": self.test})
         test = lookup(options, settings.name or list(options)[-1], "split")
         _check_edges(graph, relation)
-        drawn = test is None
         if test is None:
             test = _draw_edges(graph, relation, settings.test, settings.seed)
         split = split_training(without(graph, relation, test), relation, settings)
         split = replace(split, held_out=Pairs.join(split.held_out, test))
         if not test.true.all():
             return replace(split, test={"fixed": test})
-
-        eligible = np.ones(len(graph.ids[relation.target]), dtype=bool)
-        if drawn and degrees(graph, relation.target).all():
-            # Where only its edges bring a node into the graph, having none gives one away.
-            eligible = degrees(split.known_graph(graph), relation.target).to_numpy() > 0
-        test, rng = test[eligible[test.targets]], np.random.default_rng([settings.seed, 1])
-        kinds = {}
+        rng, kinds = np.random.default_rng([settings.seed, 1]), {}
         for kind, draw in {"uniform": uniform_negatives, "two_hop": two_hop_negatives}.items():
-            if len(test) and len(false := draw(graph, relation, test, rng, eligible)):
+            if len(test) and len(false := draw(graph, relation, test, rng)):
                 kinds[kind] = Pairs.join(test[np.isin(test.sources, false.sources)], false)
         if not kinds:
-            raise InputError(
-                f"'{relation}' leaves no pairs to test on: its targets have one edge each, or its "
-                "sources have all. To predict one target for each source, classify the sources."
-            )
+            raise _nothing_to(relation, "test on")
         return replace(split, test=kinds)
 
 
@@ -133,10 +125,7 @@ def split_training(
     rng = np.random.default_rng(seed)
     rounds = [uniform_negatives(known, relation, train, rng) for _ in range(settings.negatives)]
     if not sum(map(len, rounds)):
-        raise InputError(
-            f"'{relation}' leaves nothing to learn from. It needs edges between different nodes, "
-            "beside those for validation, from sources that are not linked with every target."
-        )
+        raise _nothing_to(relation, "learn from")
     false = uniform_negatives(graph, relation, validation, rng)
     return LinkSplit(
         relation, Pairs.join(train, *rounds), Pairs.join(validation, false), {}, validation
@@ -151,10 +140,22 @@ def _check_edges(graph: Graph, relation: Relation) -> None:
         raise InputError(f"'{relation}' links nearly every pair, so there is nothing to predict.")
 
 
+def _nothing_to(relation: Relation, purpose: str) -> InputError:
+    return InputError(
+        f"'{relation}' leaves no edge to {purpose}. That takes one whose two ends both have other "
+        "edges, and whose source is not linked with every target. To predict one target for each "
+        "source, classify the sources instead."
+    )
+
+
 def _draw_edges(
     graph: Graph, relation: Relation, share: float, seed: int, most: float = np.inf
 ) -> Pairs:
-    """Draw by the ends' ids: row order does not matter, and opposite edges stay together."""
+    """Draw by the ends' ids: row order does not matter, and opposite edges stay together.
+
+    Where only edges bring nodes into the graph, having none would give a drawn edge away, and a
+    network would learn to rank isolated nodes first. So each such node keeps one.
+    """
     edges = edges_of(graph, relation)
     if relation.source == relation.target:
         edges = edges[edges.sources != edges.targets]
@@ -165,4 +166,10 @@ def _draw_edges(
     lots = pd.util.hash_array(pd.util.hash_array(first) + second)
     if not (count := int(min(np.ceil(share * len(edges)), most))):
         return edges[:0]
-    return edges[lots <= np.partition(lots, count - 1)[count - 1]]
+    drawn = lots <= np.partition(lots, count - 1)[count - 1]
+    rest = without(graph, relation, edges[drawn])
+    for node_type, rows in (relation.source, edges.sources), (relation.target, edges.targets):
+        if (degrees(graph, node_type) == 0).mean() < _ISOLATED_SHARE:
+            stranded = drawn & (degrees(rest, node_type).to_numpy()[rows] == 0)
+            drawn &= ~np.isin(lots, pd.Series(lots[stranded]).groupby(rows[stranded]).max())
+    return edges[drawn]

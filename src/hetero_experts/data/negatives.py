@@ -12,34 +12,25 @@ _ATTEMPTS = 20
 
 
 def uniform_negatives(
-    graph: Graph,
-    relation: Relation,
-    edges: Pairs,
-    rng: np.random.Generator,
-    eligible: np.ndarray | bool = True,
+    graph: Graph, relation: Relation, edges: Pairs, rng: np.random.Generator
 ) -> Pairs:
-    """For each edge, a uniform ``eligible`` target that no relation links with its source.
+    """For each edge, a uniform target that no relation links with its source.
 
     A source that is linked with nearly every target may get none.
     """
     taken = _taken(graph, relation, edges)
-    pool = np.flatnonzero(np.broadcast_to(eligible, taken.shape[1]))
     targets, pending = np.zeros(len(edges), dtype=np.int64), np.ones(len(edges), dtype=bool)
     for _ in range(_ATTEMPTS):
         if pending.any():
-            targets[pending] = rng.choice(pool, pending.sum())
+            targets[pending] = rng.integers(taken.shape[1], size=pending.sum())
             pending[pending] = taken[edges.sources[pending], targets[pending]]
     return Pairs.of(edges.sources, targets, true=False)[~pending]
 
 
 def two_hop_negatives(
-    graph: Graph,
-    relation: Relation,
-    edges: Pairs,
-    rng: np.random.Generator,
-    eligible: np.ndarray | bool = True,
+    graph: Graph, relation: Relation, edges: Pairs, rng: np.random.Generator
 ) -> Pairs:
-    """HGB's hard pairs: for each edge, an ``eligible`` target exactly two steps from its source.
+    """HGB's hard pairs: for each edge, a target that is exactly two steps from its source.
 
     The steps go along any relation, and along ``edges``. A source with no such target gets none.
     """
@@ -54,7 +45,6 @@ def two_hop_negatives(
         sparse.vstack([links(middle, relation.target) for middle in graph.ids], format="csr"),
     ]
     taken, wanted = _taken(graph, relation, edges), np.bincount(edges.sources)
-    hops[1] = hops[1].multiply(eligible).tocsr()
     parts = []
     for sources in row_blocks(np.flatnonzero(wanted), hops):
         candidates = follow(hops, sources) > taken[sources]
