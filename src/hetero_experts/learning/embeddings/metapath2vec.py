@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from hetero_experts.config import EmbeddingSettings
-from hetero_experts.data.dgl_bridge import dgl_graph, dgl_draw, require_dgl
+from hetero_experts.data.dgl_bridge import dgl_draw, dgl_graph, require_dgl
 from hetero_experts.data.graph import Graph
 from hetero_experts.data.metapaths import MetaPath, steps_from, symmetric_paths
 from hetero_experts.learning.embeddings.numbering import count_nodes, first_numbers
