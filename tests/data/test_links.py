@@ -67,6 +67,7 @@ def test_a_node_keeps_an_edge_if_nothing_else_brings_it_into_the_graph(listed):
     remaining = split.training_graph(graph).edges[PLAYS].sum(axis=0)
     for pairs in split.parts().values():
         assert remaining[pairs.targets[pairs.true]].all() != listed
+    assert split.validation.true.sum() > 0.01 * len(plays)
     # Few users have a friend to lead to a song, and the others' true pairs have no rival.
     assert [pairs.true.mean() for pairs in split.test.values()] == [0.5, 0.5]
 

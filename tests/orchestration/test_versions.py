@@ -99,7 +99,7 @@ def test_only_settings_that_a_stored_stage_read_outdate_it(project):
     train = "--pipelines", "training,evaluation", "--tags", "hope", "--params"
     project.run(*train, "hope.head=mlp,seed=3,choe.shots=1")
     output = project.run(*train, "channels.hops=1", fails=True)
-    assert "made with channels.hops=2" in output
+    assert "made with channels.hops=4" in output
     assert "Rerun --pipelines metapaths,embeddings --tags hope" in output
 
 

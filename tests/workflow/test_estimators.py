@@ -83,7 +83,8 @@ def test_a_new_node_is_classified_by_its_neighbours(model):
 def test_explanations_point_to_the_planted_relation(model):
     explanation = model.explain(GRAPH, TEST.index)
     assert explanation.index.tolist() == TEST.index.tolist()
-    assert "author" in explanation.mean().idxmax()
+    strongest = explanation.mean().idxmax()
+    assert "author" in strongest or "written_by" in strongest  # NARS names relations
 
 
 def test_a_saved_model_gives_the_same_probabilities(model, tmp_path):

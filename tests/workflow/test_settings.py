@@ -22,7 +22,10 @@ def test_meta_paths_can_be_given_as_one_word():
     [
         ({"hoep": {"epochs": 1}}, "Unknown setting 'hoep'. Did you mean 'hope'"),
         ({"hope": {"epoch": 1}}, "Unknown setting 'hope.epoch'. Did you mean 'hope.epochs'"),
-        ({"hope": {"backbone": "gcn"}}, "Unknown backbone 'gcn'. Valid names: sehgnn"),
+        (
+            {"hope": {"backbone": "gcn"}},
+            "Unknown backbone 'gcn'. Did you mean 'rgcn'. Valid names: sehgnn",
+        ),
         ({"preset": "fast"}, "Valid names: default, paper"),
         ({"choe": {"shots": 0}}, "choe.shots.*greater than or equal to 1"),
         ({"hope": {"learning_rate": float("nan")}}, "finite"),

@@ -16,6 +16,7 @@ from hetero_experts.data.negatives import two_hop_negatives, uniform_negatives
 from hetero_experts.data.pairs import Pairs, edges_of, without
 from hetero_experts.data.tasks import TaskKind, draw_lots
 from hetero_experts.errors import InputError, lookup
+from hetero_experts.progress import notify
 from hetero_experts.storage import storable
 
 _FEWEST_EDGES = 10
@@ -98,7 +99,7 @@ class LinkTask:
         test = lookup(options, settings.name or list(options)[-1], "split")
         _check_edges(graph, relation)
         if test is None:
-            test = _draw_edges(graph, relation, settings.test, settings.seed)
+            test = _draw_edges(graph, relation, settings.test, (settings.seed, 0))
         split = split_training(without(graph, relation, test), relation, settings)
         split = replace(split, held_out=Pairs.join(split.held_out, test))
         if not test.true.all():
@@ -119,9 +120,11 @@ def split_training(
     _check_edges(graph, relation)
     seed, most = settings.seed, settings.max_supervision
     if validation is None:
-        validation = _draw_edges(graph, relation, settings.validation_edges, seed, most)
+        validation = _draw_edges(graph, relation, settings.validation_edges, (seed, 1), most)
+        if settings.validation_edges and not len(validation):
+            notify("No edge can be spared for validation, so the training loss selects the epoch.")
     known = without(graph, relation, validation)
-    train = _draw_edges(known, relation, settings.supervision, seed, most)
+    train = _draw_edges(known, relation, settings.supervision, (seed, 2), most)
     rng = np.random.default_rng(seed)
     rounds = [uniform_negatives(known, relation, train, rng) for _ in range(settings.negatives)]
     if not sum(map(len, rounds)):
@@ -149,7 +152,7 @@ def _nothing_to(relation: Relation, purpose: str) -> InputError:
 
 
 def _draw_edges(
-    graph: Graph, relation: Relation, share: float, seed: int, most: float = np.inf
+    graph: Graph, relation: Relation, share: float, seeds: tuple[int, int], most: float = np.inf
 ) -> Pairs:
     """Draw by the ends' ids: row order does not matter, and opposite edges stay together.
 
@@ -159,6 +162,8 @@ def _draw_edges(
     edges = edges_of(graph, relation)
     if relation.source == relation.target:
         edges = edges[edges.sources != edges.targets]
+    # Each of a split's draws has lots of its own, or the edges spared in one would fill the next.
+    seed = seeds[0] + (seeds[1] << 32)
     first = draw_lots(graph.ids[relation.source], seed)[edges.sources]
     second = draw_lots(graph.ids[relation.target], seed)[edges.targets]
     if relation.source == relation.target:

@@ -40,12 +40,12 @@ def test_hne_gives_true_and_false_pairs_among_interleaved_types(read):
 
 
 def test_only_an_untested_relation_that_is_wholly_listed_both_ways_is_halved(read):
-    assert weights(read(HNE).whole, "and") == {(0, 2): 2, (2, 0): 2, (4, 4): 3}
     graph = read(HGB_LINKS).whole
     assert weights(graph, "type0_type0") == {(0, 1): 1}
     assert graph.notes == ("type0 type0_type0 type0: left out 1 edges that reverse the others.",)
     graph = read(HGB_LINKS | {"link.dat": HGB_LINKS["link.dat"] + "1\t0\t1\t1\n"}).whole
     assert weights(graph, "type0_type0") == {(0, 1): 1, (1, 0): 2}
+    assert weights(read(HNE).whole, "and") == {(0, 2): 2, (2, 0): 2, (4, 4): 3}
 
 
 def test_the_tested_relation_stays_when_it_reverses_an_earlier_one(read):
