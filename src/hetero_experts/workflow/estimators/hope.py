@@ -1,7 +1,7 @@
 """Supervised node classification with a backbone and a head."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -16,8 +16,8 @@ from hetero_experts.learning.inputs import Inputs, Prepared
 from hetero_experts.learning.metrics import Rule
 from hetero_experts.learning.supervised import Classifier, train_classifier
 from hetero_experts.storage import storable
-from hetero_experts.workflow.estimators.base import NodePredictor, nest
-from hetero_experts.workflow.presets import resolve_settings
+from hetero_experts.workflow.estimators.base import NodePredictor
+from hetero_experts.workflow.estimators.supervised import Supervised
 
 
 @storable("node_classifier")
@@ -32,29 +32,14 @@ class HopeState:
     classifier: Classifier
 
 
-class NodeClassifier(NodePredictor[HopeState, Inputs], kind="node_classifier"):
+class NodeClassifier(Supervised, NodePredictor[HopeState, Inputs], kind="node_classifier"):
     """Classifies nodes from many labels, with HOPE's head by default.
 
-    Args:
-        backbone: ``sehgnn``, ``hgamlp``, ``nars``, ``rgcn``, ``rgat`` or ``rgsn``.
-        head: ``hope``, ``linear``, ``mlp`` or ``top2``.
-        preset: ``default`` or ``paper``.
-        seed: Seeds the weights, dropout and batches.
-        **settings: Any setting of the groups ``hope``, ``channels`` and ``embeddings``, such as
-            ``epochs=50``; and ``validation``, the share of the labels to hold out.
+    It takes the arguments of :class:`Supervised`, and ``validation``, the share of the labels to
+    hold out.
     """
 
-    def __init__(
-        self,
-        backbone: str | None = None,
-        head: str | None = None,
-        preset: str | None = None,
-        seed: int | None = None,
-        **settings: Any,
-    ) -> None:
-        settings |= {"backbone": backbone, "head": head}
-        nested = nest(settings, "hope", "channels", "embeddings", "split.validation")
-        self.settings = resolve_settings({"preset": preset, "seed": seed}, nested)
+    _split = ("validation",)
 
     def fit(
         self, graph: Graph, node_type: str, labels: pd.Series, validation: pd.Series | None = None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -19,10 +19,8 @@ from hetero_experts.learning.inputs import Prepared
 from hetero_experts.learning.linking import LinkModel, train_link_model
 from hetero_experts.learning.ranking import best_targets
 from hetero_experts.storage import storable
-from hetero_experts.workflow.estimators.base import Predictor, nest
-from hetero_experts.workflow.presets import resolve_settings
-
-_SPLIT = ("validation_edges", "supervision", "max_supervision", "negatives")
+from hetero_experts.workflow.estimators.base import Predictor
+from hetero_experts.workflow.estimators.supervised import Supervised
 
 
 @storable("link_predictor")
@@ -37,29 +35,14 @@ class LinkState:
     model: LinkModel
 
 
-class LinkPredictor(Predictor[LinkState, Prepared], kind="link_predictor"):
+class LinkPredictor(Supervised, Predictor[LinkState, Prepared], kind="link_predictor"):
     """Predicts which edges of one relation a graph still lacks, with HOPE's head by default.
 
-    Args:
-        backbone: ``sehgnn``, ``hgamlp``, ``nars``, ``rgcn``, ``rgat`` or ``rgsn``.
-        head: ``hope``, ``linear``, ``mlp`` or ``top2``.
-        preset: ``default`` or ``paper``.
-        seed: Seeds the weights, dropout and batches.
-        **settings: Any setting of the groups ``hope``, ``channels`` and ``embeddings``; and
-            ``validation_edges``, ``supervision``, ``max_supervision`` and ``negatives``.
+    It takes the arguments of :class:`Supervised`, and ``validation_edges``, ``supervision``,
+    ``max_supervision`` and ``negatives``.
     """
 
-    def __init__(
-        self,
-        backbone: str | None = None,
-        head: str | None = None,
-        preset: str | None = None,
-        seed: int | None = None,
-        **settings: Any,
-    ) -> None:
-        settings |= {"backbone": backbone, "head": head}
-        nested = nest(settings, "hope", "channels", "embeddings", *(f"split.{n}" for n in _SPLIT))
-        self.settings = resolve_settings({"preset": preset, "seed": seed}, nested)
+    _split = ("validation_edges", "supervision", "max_supervision", "negatives")
 
     def fit(
         self,
