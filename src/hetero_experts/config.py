@@ -190,7 +190,9 @@ class ViewSettings(Block):
     max_density: Annotated[float, Field(gt=0, le=1)] = 0.8
     """A derived path that links a larger share of all node pairs is left out."""
     max_edges: Count = 50_000_000
-    """A derived path with more edges is left out, and a named one refused."""
+    """A view with more edges is sampled: each node draws `max_neighbours` of its neighbours."""
+    max_neighbours: Count = 32
+    """See `max_edges`."""
 
 
 @storable("settings.alignment")
@@ -231,8 +233,10 @@ class PretrainingSettings(Block):
     """Pre-training stops after this many epochs without a lower loss."""
     learning_rate: Positive = 1e-3
     """Of Adam."""
-    max_nodes: Count = 50_000
-    """A larger source is refused: edge reconstruction compares every pair of nodes."""
+    max_nodes: Count = 10_000
+    """On a larger source, an epoch reconstructs `sampled_rows` rows of each view, not all."""
+    sampled_rows: Count = 512
+    """See `max_nodes`."""
 
     @model_validator(mode="after")
     def _check_heads(self) -> Self:
@@ -255,6 +259,8 @@ class RoutingSettings(Block):
 class ChoeSettings(Block):
     """CHoE's few-shot trials."""
 
+    protocol: Literal["draws", "split"] = "draws"
+    """`split` replaces the draws by one trial on the training and test nodes of `split.name`."""
     shots: Count = 5
     """Labelled nodes per class."""
     trials: Count = 100
@@ -267,6 +273,22 @@ class ChoeSettings(Block):
     """Of Adam, for the classifier."""
     prompt_learning_rate: Weight = 2e-5
     """For the prompts, which at the classifier's rate stake everything on one view."""
+
+
+@storable("settings.baseline")
+class BaselineSettings(Block):
+    """A few-shot method that CHoE is compared with. What is unset has the method's own value."""
+
+    name: str = "dgi"
+    """One of the [baselines](baselines.md)."""
+    pretraining_epochs: Natural | None = None
+    """The most epochs on the source."""
+    pretraining_learning_rate: Positive | None = None
+    """On the source."""
+    epochs: Count | None = None
+    """The most epochs on a trial's shots."""
+    learning_rate: Positive | None = None
+    """On the shots."""
 
 
 @storable("settings")
@@ -287,6 +309,7 @@ class Settings(Block):
     pretraining: PretrainingSettings = PretrainingSettings()
     routing: RoutingSettings = RoutingSettings()
     choe: ChoeSettings = ChoeSettings()
+    baseline: BaselineSettings = BaselineSettings()
 
 
 class ClusterSettings(Block):
