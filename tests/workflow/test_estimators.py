@@ -134,7 +134,6 @@ def test_a_pool_crosses_schemas_and_stays_frozen(tmp_path):
         (lambda: hx.NodeClassifier().fit(GRAPH, "author", TRAIN), "no 'author' with the id"),
         (lambda: hx.NodeClassifier().fit(GRAPH, "paper", TRAIN, TRAIN[:2]), "and in validation"),
         (lambda: hx.NodeClassifier().fit(GRAPH, "paper", TRAIN[TRAIN == "maths"]), "two classes"),
-        (lambda: hx.ExpertPool(max_nodes=100).fit(GRAPH, "paper"), "max_nodes=100"),
         (lambda: hx.ExpertPool(hidden_dim=10, heads=4), "no multiple of heads"),
         (lambda: hx.NodeClassifier(epochs=True), "True is not a valid value"),
         (lambda: hx.NodeClassifier().fit(GRAPH, "paper", TRAIN, TEST.str.upper()), "training only"),

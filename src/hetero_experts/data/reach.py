@@ -1,11 +1,12 @@
-"""Which nodes a walk connects: exactly for some rows, or estimated from a sample."""
+"""Which nodes a walk connects: exactly for some rows, a few for every row, or as an estimate."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
-from hetero_experts.data.graph import Graph
+from hetero_experts.data.graph import Graph, adjacency
 from hetero_experts.data.metapaths import Step, Walk
 from hetero_experts.data.tasks import draw_lots
 
@@ -22,7 +23,8 @@ class Reach:
         self.num_nodes = len(graph.ids_of(node_type))
         widest = max(len(ids) for ids in graph.ids.values())
         size = int(np.clip(_BLOCK_CELLS // max(widest, 1), 16, _SAMPLE_ROWS))
-        self._sample = np.argsort(draw_lots(graph.ids[node_type], seed=0))[:size]
+        self._order = _by_lot(graph.ids[node_type])
+        self._sample = self._order[:size]
 
     def estimate_pairs(self, walk: Walk) -> int:
         """Estimate how many pairs of nodes the walk connects, without building its matrix."""
@@ -32,6 +34,23 @@ class Reach:
             return int(self._step(walk[0]).nnz)
         reached = follow([self._step(step) for step in walk], self._sample)
         return round(reached.nnz * self.num_nodes / len(self._sample))
+
+    def estimate_skewed_pairs(self, walk: Walk) -> int:
+        """Estimate the same from nodes drawn in proportion to a bound on what they reach.
+
+        An even sample can miss a hub that links few of the nodes but most of the pairs.
+        """
+        links = [self._step(step) for step in walk]
+        ends = links[-1].shape[1]
+        bounds = np.ones(ends)
+        for matrix in reversed(links):
+            bounds = np.minimum(matrix @ bounds, ends)
+        totals = bounds[self._order].cumsum()
+        if not totals[-1]:
+            return 0
+        marks = (np.arange(len(self._sample)) + 0.5) / len(self._sample) * totals[-1]
+        rows = self._order[totals.searchsorted(marks)]
+        return round(totals[-1] * np.mean(np.diff(follow(links, rows).indptr) / bounds[rows]))
 
     def _step(self, step: Step) -> sparse.csr_array:
         if step not in self._links:
@@ -58,3 +77,35 @@ def row_blocks(rows: np.ndarray, matrices: Sequence[sparse.csr_array]) -> Iterat
         cells = np.maximum(cells, np.minimum(walks[rows], matrices[length - 1].shape[1]))
     block = cells.cumsum() // _BLOCK_CELLS
     yield from np.split(rows, np.flatnonzero(np.diff(block)) + 1)
+
+
+def sample_ends(graph: Graph, walk: Walk, count: int) -> sparse.csr_array:
+    """Link each node to the ends of ``count`` random walks: a boolean ``[starts, ends]`` matrix.
+
+    Every choice is a hash of the start's id, the walk's number and the step, among neighbours in
+    the order of their lots. The result therefore depends on ids and edges, and not on rows.
+    """
+    # From the last step to the first, keep only the nodes from which the walk can be finished.
+    alive = np.ones(len(graph.ids[walk[-1].end]), dtype=bool)
+    choices = []
+    for step in reversed(walk):
+        order = _by_lot(graph.ids[step.end])
+        order = order[alive[order]]
+        links = step.matrix(graph).astype(bool).tocsc()[:, order].tocsr()  # with sorted columns
+        degrees = np.diff(links.indptr)
+        choices.append((links.indptr, degrees.astype(np.uint64), order[links.indices]))
+        alive = degrees > 0
+
+    starts = nodes = np.flatnonzero(alive).repeat(count)
+    lots = draw_lots(graph.ids[walk[0].start], seed=0)[alive]
+    draws = (lots[:, None] + np.arange(count, dtype=np.uint64)).ravel()
+    for offsets, degrees, neighbours in reversed(choices):
+        draws = pd.util.hash_array(draws)
+        nodes = neighbours[offsets[nodes] + (draws % degrees[nodes]).astype(np.int64)]
+    shape = len(alive), len(graph.ids[walk[-1].end])
+    return adjacency(starts, nodes, shape).astype(bool)
+
+
+def _by_lot(ids: pd.Index) -> np.ndarray:
+    """The rows in a random order that depends only on their ids."""
+    return np.argsort(draw_lots(ids, seed=0))

@@ -1,6 +1,6 @@
 """CHoE's views: binary graphs over the target nodes, one for each returning meta-path."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from scipy import sparse
 from hetero_experts.config import NamedPaths, ViewSettings
 from hetero_experts.data.graph import Graph
 from hetero_experts.data.metapaths import MetaPath, parse, symmetric_paths
-from hetero_experts.data.reach import Reach, follow, row_blocks
+from hetero_experts.data.reach import Reach, follow, row_blocks, sample_ends
 from hetero_experts.errors import UnsuitedError
 from hetero_experts.progress import notify
 from hetero_experts.storage import storable
@@ -22,13 +22,15 @@ class ViewPlan:
 
     Attributes:
         paths: Those that are used.
-        sizes: Every candidate's estimated edges and density, and whether it is used.
-        notes: Why any was left out.
+        sizes: Every candidate's estimated edges and density, and whether it is used and sampled.
+        notes: Why any was left out or is sampled.
+        caps: For the name of each sampled path, the most neighbours that a node draws.
     """
 
     paths: tuple[MetaPath, ...]
     sizes: pd.DataFrame
     notes: tuple[str, ...]
+    caps: dict[str, int] = field(default_factory=dict)
 
     def summary(self) -> pd.DataFrame:
         return self.sizes
@@ -40,49 +42,62 @@ def plan_views(graph: Graph, node_type: str, named: NamedPaths, settings: ViewSe
     named = named or graph.metapaths
     candidates = [parse(graph, node_type, path) for path in named]
     candidates = list(dict.fromkeys(candidates)) or symmetric_paths(graph, node_type)
-    edges = {path: reach.estimate_pairs(path.steps) for path in candidates if path.returns}
+    edges = {p: _estimate_edges(reach, p, settings.max_edges) for p in candidates if p.returns}
     if not edges:
         raise UnsuitedError(f"CHoE needs a meta-path from {node_type!r} back to it, and has none.")
 
     density = {path: count / reach.num_nodes**2 for path, count in edges.items()}
-    too_large = {
-        path: f"{path.name} has about {count:,} edges, above views.max_edges={settings.max_edges}."
-        for path, count in edges.items()
-        if count > settings.max_edges
-    }
-    if too_large and (named or len(too_large) == len(edges)):
-        raise UnsuitedError("CHoE needs smaller meta-paths: " + next(iter(too_large.values())))
-    too_dense = {
+    left_out = {
         path: f"{path.name} links about {share:.0%} of all pairs, so it tells few nodes apart."
         for path, share in density.items()
         if share > settings.max_density and not named
     }
-    left_out = too_dense | too_large
     if len(left_out) == len(edges):  # a nearly complete view is better than none
-        left_out = too_large
+        left_out = {}
     left_out |= {
         p: f"{p.name} does not return to {node_type}." for p in candidates if not p.returns
     }
+    used = tuple(path for path in edges if path not in left_out)
+    caps = {p.name: settings.max_neighbours for p in used if edges[p] > settings.max_edges}
 
-    notes = tuple(f"CHoE leaves out a meta-path: {reason}" for reason in left_out.values())
+    notes = [f"CHoE leaves out a meta-path: {reason}" for reason in left_out.values()]
+    notes += [
+        f"CHoE samples up to {settings.max_neighbours} neighbours for each node: {path.name} has "
+        f"about {edges[path]:,} edges, above views.max_edges={settings.max_edges}."
+        for path in used
+        if path.name in caps
+    ]
     for note in notes:
         notify(note)
     sizes = pd.DataFrame(
-        [(path.name, edges[path], density[path], path not in left_out) for path in edges],
-        columns=["meta-path", "estimated edges", "density", "used"],
+        [(p.name, edges[p], density[p], p in used, p.name in caps) for p in edges],
+        columns=["meta-path", "estimated edges", "density", "used", "sampled"],
     )
-    return ViewPlan(tuple(path for path in edges if path not in left_out), sizes, notes)
+    return ViewPlan(used, sizes, tuple(notes), caps)
 
 
 def build_views(graph: Graph, plan: ViewPlan) -> dict[str, sparse.csr_array]:
-    """Build each meta-path's boolean ``[nodes, nodes]`` matrix, with self-loops."""
-    return {path.name: _view(graph, path) for path in plan.paths}
+    """Build each meta-path's boolean ``[nodes, nodes]`` matrix, with self-loops.
+
+    A row holds a node's neighbours. In a sampled view, they need not have drawn it in return.
+    """
+    return {path.name: _view(graph, path, plan.caps.get(path.name)) for path in plan.paths}
 
 
-def _view(graph: Graph, path: MetaPath) -> sparse.csr_array:
+def _estimate_edges(reach: Reach, path: MetaPath, limit: int) -> int:
+    """Where the limit is at stake, trust the estimate that cannot miss a hub."""
+    even, skewed = reach.estimate_pairs(path.steps), reach.estimate_skewed_pairs(path.steps)
+    return skewed if max(even, skewed) > limit else even
+
+
+def _view(graph: Graph, path: MetaPath, cap: int | None) -> sparse.csr_array:
+    view = _all_ends(graph, path) if cap is None else sample_ends(graph, path.steps, cap)
+    return view + sparse.eye_array(view.shape[0], dtype=bool, format="csr")
+
+
+def _all_ends(graph: Graph, path: MetaPath) -> sparse.csr_array:
     links = [step.matrix(graph).astype(bool) for step in path.steps]
     rows = np.arange(len(graph.ids_of(path.start)))
     blocks = [follow(links, block) for block in row_blocks(rows, links)]
     # Transposing twice sorts the columns in linear time, which sorting each row does not.
-    view = sparse.vstack(blocks, format="csr").tocsc().tocsr()
-    return view + sparse.eye_array(len(rows), dtype=bool, format="csr")
+    return sparse.vstack(blocks, format="csr").tocsc().tocsr()

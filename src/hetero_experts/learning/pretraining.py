@@ -10,7 +10,6 @@ import torch
 from scipy import sparse
 
 from hetero_experts.config import PretrainingSettings
-from hetero_experts.errors import InputError
 from hetero_experts.learning.loop import Weights, load_weights, seeded, train, weights_of
 from hetero_experts.nn.attention import Neighbourhoods, neighbourhoods
 from hetero_experts.nn.choe.autoencoder import MaskedAutoencoder
@@ -19,7 +18,7 @@ from hetero_experts.storage import storable
 
 Views = Mapping[str, sparse.csr_array]
 
-_TRAINING_ONLY = {"epochs", "patience", "learning_rate", "max_nodes"}
+_TRAINING_ONLY = {"epochs", "patience", "learning_rate", "max_nodes", "sampled_rows"}
 
 
 @storable("pool")
@@ -72,18 +71,14 @@ def to_neighbourhoods(views: Views) -> list[Neighbourhoods]:
 
 def pretrain(views: Views, features: np.ndarray, settings: PretrainingSettings, seed: int) -> Pool:
     """Minimise equation 10, and keep the encoder of the epoch with the lowest loss."""
-    if len(features) > settings.max_nodes:
-        raise InputError(
-            f"The source has {len(features):,} nodes, above pretraining.max_nodes="
-            f"{settings.max_nodes}, and an epoch compares every pair. Use a smaller source."
-        )
+    sampled_rows = settings.sampled_rows if len(features) > settings.max_nodes else None
     graphs, x = to_neighbourhoods(views), torch.from_numpy(features)
     with seeded(seed):
         model = build_autoencoder(len(views), x.shape[1], settings)
         optimiser = torch.optim.Adam(model.parameters(), settings.learning_rate, fused=True)
 
         def run_epoch() -> dict[str, float]:
-            loss = model(graphs, x, torch.default_generator)
+            loss = model(graphs, x, torch.default_generator, sampled_rows)
             optimiser.zero_grad()
             loss.total.backward()
             optimiser.step()

@@ -80,6 +80,15 @@ def test_a_sparse_graph_never_builds_anything_quadratic():
     assert largest.size == size * 2 * 4
 
 
+@pytest.mark.parametrize("density", [0, 0.02, 0.06, 0.07, 0.5])
+def test_masks_stay_in_proportion_to_the_edges_even_around_a_hub(density):
+    matrix = random_matrix(1000, density)
+    matrix[0] = matrix[:, 0] = True
+    graph = routed(matrix)
+    blocks = graph.blocks if isinstance(graph, BlockDiagonal) else []
+    assert sum(block.size**2 for block in blocks) <= routing.EDGE_COST * graph.num_edges
+
+
 @given(size=st.integers(1, 60), density=st.sampled_from([0, 0.01, 0.03]), seed=st.integers(0, 999))
 def test_cutting_a_graph_into_blocks_loses_no_edge(size, density, seed):
     matrix = random_matrix(size, density, seed)

@@ -5,6 +5,8 @@ from abc import ABC, abstractmethod
 import torch
 from torch import Tensor
 
+from hetero_experts.nn.attention.reconstruction import sampled_cosines
+
 NEGATIVE_SLOPE = 0.2
 
 
@@ -40,6 +42,10 @@ class Neighbourhoods(ABC):
         """Return ``A @ x`` for ``x`` of shape ``[num_nodes, dim]``, without a gradient."""
 
     @abstractmethod
+    def rows(self, nodes: Tensor, dtype: torch.dtype) -> Tensor:
+        """Return ``A[nodes]`` as a dense ``[len(nodes), num_nodes]`` tensor."""
+
+    @abstractmethod
     def drop_edges(self, rate: float, generator: torch.Generator) -> "Neighbourhoods":
         """Drop each directed edge independently with probability ``rate``, but no self-loop.
 
@@ -56,3 +62,7 @@ class Neighbourhoods(ABC):
         Returns:
             ``[num_nodes]`` cosines, differentiable once.
         """
+
+    def sampled_cosines(self, z: Tensor, nodes: Tensor) -> Tensor:
+        """Return ``reconstruction_cosines(z)[nodes]``, without computing the other rows."""
+        return sampled_cosines(z, nodes, self.rows)

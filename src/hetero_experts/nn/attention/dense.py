@@ -9,6 +9,7 @@ from torch import Tensor
 from hetero_experts.nn.attention import factorised
 from hetero_experts.nn.attention.base import Neighbourhoods
 from hetero_experts.nn.attention.blocks import Block, Masked
+from hetero_experts.nn.attention.kernels import take
 from hetero_experts.nn.attention.reconstruction import reconstruction_cosines
 from hetero_experts.nn.attention.sampling import survivors
 
@@ -43,6 +44,15 @@ class BlockDiagonal(Neighbourhoods):
     def aggregate(self, x: Tensor) -> Tensor:
         parts = zip(self.blocks, x.detach()[self.order].split(self.sizes), strict=True)
         return torch.cat([block.aggregate(part) for block, part in parts])[self.ranks]
+
+    def rows(self, nodes: Tensor, dtype: torch.dtype) -> Tensor:
+        rows = self.blocks[0].mask.new_zeros((len(nodes), self.num_nodes))
+        ranks, end = self.ranks[nodes], 0
+        for block in self.blocks:
+            begin, end = end, end + block.size
+            inside = (ranks >= begin) & (ranks < end)
+            rows[inside, begin:end] = block.mask[ranks[inside] - begin]
+        return take(rows, self.ranks).to(dtype)
 
     def drop_edges(self, rate: float, generator: torch.Generator) -> "BlockDiagonal":
         blocks = []

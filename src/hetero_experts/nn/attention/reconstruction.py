@@ -6,13 +6,18 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
+from torch.utils.checkpoint import checkpoint
 
-from hetero_experts.nn.attention.kernels import product
+from hetero_experts.nn.attention.kernels import linear, product
 
 STRIP_ROWS = 256
+# Sampled rows serve large graphs, where a strip should be no larger than the embeddings.
+SAMPLED_STRIP_ROWS = 64
 
 Strip = Callable[[int, int, torch.dtype], Tensor]
 """Given ``start``, ``stop`` and a type, returns ``matrix[start:stop, start:]``."""
+Rows = Callable[[Tensor, torch.dtype], Tensor]
+"""Given ``nodes`` and a type, returns ``matrix[nodes]``."""
 
 
 def reconstruction_cosines(z: Tensor, degrees: Tensor, strip: Strip, mirror: Strip) -> Tensor:
@@ -28,6 +33,23 @@ def reconstruction_cosines(z: Tensor, degrees: Tensor, strip: Strip, mirror: Str
         ``[num_nodes]``.
     """
     overlaps, squares = _RowSums.apply(z.contiguous(), strip, mirror)
+    return _cosines(overlaps, squares, degrees)
+
+
+def sampled_cosines(z: Tensor, nodes: Tensor, rows: Rows) -> Tensor:
+    """Return the same cosines for ``nodes`` alone, each against all columns: ``[len(nodes)]``."""
+    z = z.contiguous()
+
+    def compare(part: Tensor, own: Tensor) -> Tensor:
+        actual, predicted = rows(part, z.dtype), linear(own, z).sigmoid()
+        return _cosines((actual * predicted).sum(1), predicted.square().sum(1), actual.sum(1))
+
+    parts = (x.split(SAMPLED_STRIP_ROWS) for x in (nodes, z.index_select(0, nodes)))
+    strips = zip(*parts, strict=True)
+    return torch.cat([checkpoint(compare, *strip, use_reentrant=False) for strip in strips])
+
+
+def _cosines(overlaps: Tensor, squares: Tensor, degrees: Tensor) -> Tensor:
     # The diagonal's sigmoid is at least a half, so no row has length zero.
     return overlaps * (squares * degrees).rsqrt()
 

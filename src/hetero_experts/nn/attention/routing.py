@@ -9,7 +9,8 @@ from hetero_experts.nn.attention.dense import BlockDiagonal
 from hetero_experts.nn.attention.sparse import EdgeList
 
 # The measured time of one edge on the sparse route, and the overhead of one more block on the
-# dense route, both in units of the time that one entry of a mask takes.
+# dense route, both in units of the time that one entry of a mask takes. The first also
+# bounds memory: the masks of a dense route never have more entries than this for each edge.
 EDGE_COST = 16
 BLOCK_COST = 300_000
 # To spare that overhead, small components share blocks of up to this many nodes.

@@ -45,6 +45,15 @@ class EdgeList(Neighbourhoods):
     def aggregate(self, x: Tensor) -> Tensor:
         return F.embedding_bag(self.senders, x.detach(), self.row_starts[:-1], mode="sum")
 
+    def rows(self, nodes: Tensor, dtype: torch.dtype) -> Tensor:
+        degrees = self.degrees[nodes]
+        owners = torch.repeat_interleave(degrees)
+        shifts = self.row_starts[nodes + 1] - degrees.cumsum(0)
+        edges = torch.arange(len(owners), device=nodes.device) + shifts[owners]
+        rows = nodes.new_zeros((len(nodes), self.num_nodes), dtype=dtype)
+        rows[owners, self.senders[edges]] = 1
+        return rows
+
     def drop_edges(self, rate: float, generator: torch.Generator) -> "EdgeList":
         kept = survivors(self.num_edges, rate, generator).to(self.senders.device)
         (edges,) = (kept | (self.senders == self.receivers)).nonzero(as_tuple=True)

@@ -103,12 +103,24 @@ class MaskedAutoencoder(nn.Module):
         self.edge_weight = edge_weight
 
     def forward(
-        self, views: Sequence[Neighbourhoods], features: Tensor, generator: torch.Generator
+        self,
+        views: Sequence[Neighbourhoods],
+        features: Tensor,
+        generator: torch.Generator,
+        sampled_rows: int | None = None,
     ) -> PretrainingLoss:
-        """Draw fresh masks and score both reconstructions of the ``[nodes, F]`` features."""
+        """Draw fresh masks and score both reconstructions of the ``[nodes, F]`` features.
+
+        With ``sampled_rows``, equation 8 is estimated from that many random rows of each view.
+        """
         hidden = [torch.rand(len(features), generator=generator) < self.feature_mask for _ in views]
         thinned = [view.drop_edges(self.edge_mask, generator) for view in views]
-        return self.loss(views, features, [mask.to(features.device) for mask in hidden], thinned)
+        rows = None
+        if sampled_rows is not None:
+            orders = (torch.randperm(len(features), generator=generator) for _ in views)
+            rows = [order[:sampled_rows].to(features.device) for order in orders]
+        hidden = [mask.to(features.device) for mask in hidden]
+        return self.loss(views, features, hidden, thinned, rows)
 
     def loss(
         self,
@@ -116,10 +128,14 @@ class MaskedAutoencoder(nn.Module):
         features: Tensor,
         hidden: Sequence[Tensor],
         thinned: Sequence[Neighbourhoods],
+        rows: Sequence[Tensor] | None = None,
     ) -> PretrainingLoss:
-        """Equation 10, given each view's ``[nodes]`` mask of hidden nodes and its kept edges."""
+        """Equation 10, given each view's ``[nodes]`` mask of hidden nodes and its kept edges.
+
+        ``rows`` limits equation 8 to some nodes of each view.
+        """
         feature_task = self._reconstruct_features(views, features, hidden)
-        edge_task = self._reconstruct_edges(views, features, thinned)
+        edge_task = self._reconstruct_edges(views, features, thinned, rows)
         total = feature_task.loss + self.edge_weight * edge_task.loss
         return PretrainingLoss(total, feature_task, edge_task)
 
@@ -139,14 +155,19 @@ class MaskedAutoencoder(nn.Module):
         return Reconstruction(torch.stack(losses), self.feature_attention(outputs))
 
     def _reconstruct_edges(
-        self, views: Sequence[Neighbourhoods], features: Tensor, thinned: Sequence[Neighbourhoods]
+        self,
+        views: Sequence[Neighbourhoods],
+        features: Tensor,
+        thinned: Sequence[Neighbourhoods],
+        rows: Sequence[Tensor] | None,
     ) -> Reconstruction:
         """Equations 7 and 8."""
         outputs = [self._autoencode(index, view, features) for index, view in enumerate(thinned)]
-        losses = [
-            _scaled_cosine_error(view.reconstruction_cosines(output), self.edge_exponent)
-            for view, output in zip(views, outputs, strict=True)
-        ]
+        cosines = (
+            view.reconstruction_cosines(z) if rows is None else view.sampled_cosines(z, rows[index])
+            for index, (view, z) in enumerate(zip(views, outputs, strict=True))
+        )
+        losses = [_scaled_cosine_error(each, self.edge_exponent) for each in cosines]
         return Reconstruction(torch.stack(losses), self.edge_attention(outputs))
 
 
