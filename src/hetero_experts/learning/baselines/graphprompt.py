@@ -1,0 +1,59 @@
+"""GraphPrompt (Liu et al., 2023): compares neighbourhood sums, reweighted by one vector."""
+
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from hetero_experts.learning.baselines.base import Baseline, Objective
+from hetero_experts.learning.baselines.domain import Domain, Schema
+from hetero_experts.learning.baselines.matrices import Triples, to_operator
+from hetero_experts.learning.baselines.tuning import Fit, MakeTuner, Schedule, Trials, Tuner
+from hetero_experts.nn.baselines.encoders import Gin
+from hetero_experts.nn.baselines.layers import glorot
+from hetero_experts.nn.baselines.losses import link_preference
+from hetero_experts.nn.baselines.operators import Operator
+from hetero_experts.nn.baselines.prompts import cosines, prototypes
+
+
+class GraphPrompt(Baseline):
+    """A GIN of three layers on the union of the views."""
+
+    title = "GraphPrompt"
+    pretraining = Schedule(1e-3, epochs=200)
+    tuning = Schedule(0.1, weight_decay=1e-5)
+
+    def __init__(self, schema: Schema) -> None:
+        super().__init__(schema)
+        self.encoder = Gin([schema.feature_dim, 32, 32, 32])
+
+    def summarise(self, graph: Operator, x: Tensor) -> Tensor:
+        """Sum the encodings within one hop of each node."""
+        return graph(self.encoder(graph, x))
+
+    def objective(self, source: Domain) -> Objective:
+        graph, triples = to_operator(source.union), Triples(source.union)
+        return lambda: link_preference(
+            *F.embedding(triples.draw(), self.summarise(graph, source.features))
+        )
+
+    def tuners(self, target: Domain) -> MakeTuner:
+        return partial(_Readout, self.summarise(to_operator(target.union), target.features))
+
+
+class _Readout(Tuner):
+    """The prompt multiplies each term of a sum, so it multiplies the stored sum instead."""
+
+    def __init__(self, summaries: Tensor, trials: Trials) -> None:
+        super().__init__()
+        self.summaries, self.shots = summaries, summaries[trials.rows]
+        self.centres = prototypes(self.shots, trials.codes, trials.classes)
+        self.prompt = nn.Parameter(glorot(1, summaries.shape[1]).data.repeat(len(self.shots), 1, 1))
+
+    def forward(self) -> Fit:
+        return Fit(cosines(self.prompt * self.shots, self.prompt * self.centres))
+
+    def predict(self) -> Tensor:
+        trials = zip(self.prompt, self.centres, strict=True)
+        return torch.stack([cosines(p * self.summaries, p * centres) for p, centres in trials])

@@ -1,0 +1,126 @@
+"""The one loop that tunes a baseline on each trial's shots, and the linear probe."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from hetero_experts.errors import InputError
+from hetero_experts.nn.baselines.layers import Classifier
+
+
+class Schedule(NamedTuple):
+    """Adam's settings, and how many epochs may pass in all and without a lower loss."""
+
+    learning_rate: float
+    epochs: int = 500
+    patience: int = 20
+    weight_decay: float = 0.0
+
+    def override(self, epochs: int | None, learning_rate: float | None) -> "Schedule":
+        """Take the values that are given."""
+        return self._replace(
+            epochs=self.epochs if epochs is None else epochs,
+            learning_rate=self.learning_rate if learning_rate is None else learning_rate,
+        )
+
+
+class Trials(NamedTuple):
+    """The ``[trials, shots]`` rows and class codes of the trials that are tuned together."""
+
+    rows: Tensor
+    codes: Tensor
+    classes: int
+
+
+class Fit(NamedTuple):
+    """The shots' ``[trials, shots, classes]`` logits, and what is added to their loss."""
+
+    logits: Tensor
+    penalty: Tensor | float = 0.0
+
+
+class Tuner(nn.Module, ABC):
+    """What is tuned. With several trials, the first axis of every parameter is the trial.
+
+    Parameters that need no gradient, such as those of a frozen encoder, are left alone.
+    """
+
+    @abstractmethod
+    def forward(self) -> Fit:
+        """Classify the shots."""
+
+    @abstractmethod
+    def predict(self) -> Tensor:
+        """Return the ``[trials, nodes, classes]`` logits."""
+
+    @property
+    def tuned(self) -> list[nn.Parameter]:
+        return [parameter for parameter in self.parameters() if parameter.requires_grad]
+
+    def groups(self, schedule: Schedule) -> list[dict[str, Any]]:
+        """Adam's groups of parameters."""
+        return [{"params": self.tuned}]
+
+
+MakeTuner = Callable[[Trials], Tuner]
+
+
+class Probe(Tuner):
+    """A linear classifier for each trial, on frozen ``[nodes, dim]`` embeddings."""
+
+    def __init__(self, embeddings: Tensor, trials: Trials) -> None:
+        super().__init__()
+        self.embeddings, self.shots = embeddings, embeddings[trials.rows]
+        self.classify = Classifier(embeddings, len(trials.rows), trials.classes)
+
+    def forward(self) -> Fit:
+        return Fit(self.classify(self.shots))
+
+    def predict(self) -> Tensor:
+        return self.classify(self.embeddings)
+
+
+def tune(tuner: Tuner, codes: Tensor, schedule: Schedule) -> Tensor:
+    """Leave each trial as it was at its lowest cross-entropy on the shots.
+
+    Adam treats every number separately, so trials that share a step do not affect each other.
+
+    Returns:
+        The ``[epochs, trials]`` cross-entropies, which are NaN once a trial has stopped.
+    """
+    parameters = tuner.tuned
+    if not parameters:
+        return torch.empty(0, len(codes))
+    optimiser = torch.optim.Adam(
+        tuner.groups(schedule),
+        schedule.learning_rate,
+        weight_decay=schedule.weight_decay,
+        fused=True,
+    )
+    best = [parameter.detach().clone() for parameter in parameters]
+    lowest, waited = torch.full((len(codes),), torch.inf), torch.zeros(len(codes))
+    history = []
+    for epoch in range(schedule.epochs + 1):  # the last pass only judges the last step
+        logits, penalty = tuner()
+        losses = F.cross_entropy(logits.mT, codes, reduction="none").mean(1)
+        with torch.no_grad():
+            running = waited < schedule.patience
+            if not losses[running].isfinite().all():
+                raise InputError("Tuning diverged. Lower baseline.learning_rate.")
+            improved = running & (losses < lowest)
+            lowest, waited = losses.where(improved, lowest), (waited + 1) * ~improved
+            for kept, parameter in zip(best, parameters, strict=True):
+                torch.where(improved.view(-1, *[1] * (kept.ndim - 1)), parameter, kept, out=kept)
+        if epoch == schedule.epochs or not running.any():
+            break
+        history.append(losses.detach().where(running, torch.nan))
+        optimiser.zero_grad()
+        (losses.sum() + penalty).backward()
+        optimiser.step()
+    for kept, parameter in zip(best, parameters, strict=True):
+        parameter.data = kept
+    return torch.stack(history) if history else torch.empty(0, len(codes))

@@ -1,0 +1,1 @@
+"""The layers, encoders, prompts and losses that the few-shot baselines are made of."""
