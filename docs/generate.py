@@ -3,7 +3,8 @@
     python docs/generate.py [STUDY ...]
 
 ``NAME`` is ``settings``, or a study whose ``results.csv`` is kept in ``docs/results``. The studies
-given as arguments are first copied there from their latest run.
+given as arguments are first copied there from their latest run. Several studies, joined by commas,
+are stacked in one table. Of their runs with one name, data set and seed, the first is shown.
 
 Options may follow a study's name. Commas separate values, and quotes keep spaces.
 
@@ -11,11 +12,14 @@ Options may follow a study's name. Commas separate values, and quotes keep space
     metrics=micro_f1         the scores to show
     against=hope.head:mlp    another baseline, as COLUMN:VALUE
     dataset=hgb_acm          only the runs with these values, for any column
+    mean                     also the scores' mean over the data sets shown
 
+If one of several studies lacks a column, a choice among its values keeps the runs that have none.
 ``NAME+costs`` is short for all three tables.
 """
 
 import json
+import math
 import re
 import shlex
 import shutil
@@ -29,6 +33,7 @@ import yaml
 from hetero_experts.config import Settings, flatten
 from hetero_experts.errors import InputError, lookup, unknown_name
 from hetero_experts.workflow.presets import resolve_settings
+from hetero_experts.workflow.studies.differences import stacked
 from hetero_experts.workflow.studies.tables import summary_tables, to_markdown
 
 DOCS = Path(__file__).parent
@@ -51,15 +56,23 @@ def settings_table() -> str:
 def results_tables(marker: str) -> str:
     """The tables that a study's name and options ask for."""
     study, *words = shlex.split(marker)
-    name, with_costs, _ = study.partition("+costs")
-    results = pd.read_csv(DOCS / "results" / f"{name}.csv", dtype={"variant": str})
+    names, with_costs, _ = study.partition("+costs")
+    files = [DOCS / "results" / f"{name}.csv" for name in names.split(",")]
+    studies = [pd.read_csv(file, dtype={"variant": str}) for file in files]
+    results = stacked(studies)
     options = {key: text.split(",") for key, _, text in (word.partition("=") for word in words)}
     kinds = options.pop("tables", ["scores", "differences"] + ["costs"] * bool(with_costs))
-    metrics = options.pop("metrics", None)
+    metrics, mean = options.pop("metrics", None), options.pop("mean", None)
+    if mean not in (None, [""]):
+        raise InputError(f"`mean` takes no value, in {marker!r}.")
     changes = (each.partition(":") for each in options.pop("against", []))
     against = {key: _value(results, key, text) for key, _, text in changes}
     where = {key: [_value(results, key, text) for text in options[key]] for key in options}
-    tables = summary_tables(results, metrics, kinds=kinds, where=where, against=against)
+    for key, values in where.items():
+        values += [math.nan] * any(key not in each for each in studies)
+    tables = summary_tables(
+        results, metrics, kinds=kinds, where=where, against=against, mean=bool(mean)
+    )
     if not tables:
         raise InputError(f"Nothing is left to show for {marker!r}.")
     return to_markdown(tables)

@@ -182,9 +182,52 @@ def test_a_marker_chooses_tables_metrics_runs_and_the_baseline(marked):
         ("tables=cost", "Did you mean 'costs'"),
         ("datset=d", "Did you mean 'dataset'"),
         ("against=hope.head:top2", "Unknown hope.head 'top2'"),
+        ("mean=no", "takes no value"),
         ("metrics=fixed_auc", "Nothing is left"),
     ],
 )
 def test_a_mistake_in_a_marker_is_refused(marked, option, message):
     with pytest.raises(InputError, match=message):
         marked(f"mine {option}")
+
+
+def test_the_mean_of_scores_is_taken_within_each_seed_over_the_data_sets_shown():
+    parts = {"d": [0.5, 0.7], "e": [0.7, 0.5], "f": [0.9, 0.9]}
+    table = pd.concat(results(a=scores).assign(dataset=name) for name, scores in parts.items())
+
+    def cells(**options):
+        return tables.summary_tables(table, ["macro_f1"], **options)[0].cells
+
+    assert "mean Macro-F1" not in cells()
+    assert cells(mean=True)["mean Macro-F1"].item() == "70.00 ± 0.00"
+    assert cells(mean=True, where={"dataset": ["d", "e"]})["mean Macro-F1"].item() == "60.00 ± 0.00"
+    assert "mean Macro-F1" not in cells(mean=True, where={"dataset": ["d"]})
+
+
+def test_scores_without_the_validation_nodes_are_shown_when_asked_for():
+    table = results(a=[0.5]).assign(rest_macro_f1=0.4)
+    assert list(tables.summary_tables(table)[0].cells)[1:] == ["d Macro-F1", "d Micro-F1"]
+    cells = tables.summary_tables(table, ["rest_macro_f1"])[0].cells
+    assert cells["d Macro-F1 (rest)"].item() == "40.00"
+
+
+def test_a_marker_stacks_studies_with_other_axes(marked, tmp_path):
+    def write(name, method, variant, key, scores):
+        rows = [
+            {"configuration": f"{variant} {value}", "method": method, "dataset": dataset}
+            | {"variant": variant, key: value, "seed": 1, "status": "completed"}
+            | {"macro_f1": score, "baseline": ""}
+            for value, score in scores.items()
+            for dataset in "de"
+        ]
+        table = table_of(rows, ["method", "dataset", "variant", key])
+        table.to_csv(tmp_path / f"results/{name}.csv", index=False)
+
+    write("ours", "choe", "default", "choe.shots", {1: 0.5, 5: 0.8})
+    write("theirs", "baseline", "other", "baseline.name", {"dgi": 0.7})
+    lines = marked("theirs,ours,ours mean against=variant:default choe.shots=5")
+    assert [line for line in lines if line.startswith(("| other", "| default"))] == [
+        "| other dgi | 70.00 | 70.00 | 70.00 |",
+        "| default 5 | 80.00 | 80.00 | 80.00 |",
+        "| other dgi | default 5 | −10.00 | −10.00 | −10.00 |",
+    ]

@@ -6,6 +6,7 @@ import pandas as pd
 from markupsafe import Markup
 
 _COLOURS = ["#2457a6", "#d9772b", "#2e8b6b", "#a6417a", "#6b5fb5", "#7a7a7a", "#b59a1c", "#3b9bb8"]
+_DASHES = ["-", "--", ":"]
 _STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "report",
@@ -33,12 +34,13 @@ def line_chart(
     """
     import matplotlib as mpl  # half a second that only reports need to spend
     from matplotlib.figure import Figure
+    from matplotlib.rcsetup import cycler
     from matplotlib.ticker import MaxNLocator
 
     with mpl.rc_context(_STYLE):  # type: ignore[arg-type]
         figure = Figure(figsize=(4.6, 2.5))
         axes = figure.subplots()
-        axes.set_prop_cycle(color=_COLOURS)
+        axes.set_prop_cycle(cycler(linestyle=_DASHES) * cycler(color=_COLOURS))
         marker = "o" if len(lines) <= 12 else None
         handles = [
             axes.errorbar(

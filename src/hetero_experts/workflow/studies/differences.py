@@ -1,6 +1,6 @@
 """Differences between runs that share a data set and a seed."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -18,20 +18,38 @@ def axes_of(results: pd.DataFrame) -> pd.Index:
     return results.columns[results.columns.get_loc("method") : results.columns.get_loc("seed")]
 
 
-def rebased(results: pd.DataFrame, against: Mapping[str, Any]) -> pd.DataFrame:
+def variants_imply_methods(runs: pd.DataFrame) -> bool:
+    """Whether each variant has one method, which a name then need not state."""
+    return "variant" in runs and bool(runs.groupby("variant")["method"].nunique().eq(1).all())
+
+
+def stacked(studies: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Join studies' results. Of runs with one name, data set and seed, the first stays."""
+    results = pd.concat(studies, ignore_index=True)
+    first = ["configuration", *dict.fromkeys(key for each in studies for key in axes_of(each))]
+    results = results[[*first, *results.columns.difference(first, sort=False)]]
+    return results.drop_duplicates(["configuration", "dataset", "seed"])
+
+
+def rebased(
+    results: pd.DataFrame, against: Mapping[str, Any], preferred: pd.Series
+) -> pd.DataFrame:
     """Give each run, as its baseline, the one that differs from it only in these columns' values.
 
-    A run without such a counterpart gets none. An axis that one of the two lacks is no difference.
+    A run without such a counterpart gets none. An axis that one of the two lacks is no difference,
+    so there may be several, and the ``preferred`` come first. A variant may be another method's.
     """
-    others = axes_of(results).difference(list(against))
+    others = axes_of(results).difference([*against, *["method"] * ("variant" in against)])
     matching = results[list(against)].eq(pd.Series(against)).fillna(False).all(axis=1)
-    candidates = results[matching].drop_duplicates(["configuration", "dataset"])
+    candidates = pd.concat([results[matching & preferred], results[matching]])
+    candidates = candidates.drop_duplicates(["configuration", "dataset"])
 
     def counterpart(run: pd.Series) -> str | None:
         own = run[others].dropna()
         theirs = candidates[own.index]
-        same = (theirs.isna() | theirs.eq(own)).all(axis=1)
-        return next(iter(candidates["configuration"][same]), None)
+        same = candidates[(theirs.isna() | theirs.eq(own)).all(axis=1)]
+        same = same.sort_values("method", key=lambda each: each != run["method"], kind="stable")
+        return next(iter(same["configuration"]), None)
 
     return results.assign(baseline=results.apply(counterpart, axis=1))
 

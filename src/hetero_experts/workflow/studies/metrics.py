@@ -5,6 +5,7 @@ import pandas as pd
 VALIDATION = "validation_"
 
 _F1 = {"macro_f1": "Macro-F1", "micro_f1": "Micro-F1"}
+_REST = {f"rest_{name}": f"{title} (rest)" for name, title in _F1.items()}
 _LONG_TAIL = {
     "low_degree_macro_f1": "low-degree Macro-F1",
     "low_degree_micro_f1": "low-degree Micro-F1",
@@ -24,7 +25,7 @@ _LINKS = {
     for score, title in _LINK_SCORES.items()
 }
 
-TITLES = _F1 | _LINKS | _LONG_TAIL
+TITLES = _F1 | _LINKS | _LONG_TAIL | _REST
 """Every test score that can be shown or published."""
 SCORES = _F1 | _LINK_SCORES
 """What is also measured on validation data, so that a search can go by it."""

@@ -8,10 +8,12 @@ import pandas as pd
 
 from hetero_experts.storage import storable
 from hetero_experts.workflow.studies.design import Run, Study
+from hetero_experts.workflow.studies.differences import variants_imply_methods
 from hetero_experts.workflow.studies.metrics import headline_metrics
 from hetero_experts.workflow.studies.outcomes import PHASES, Outcome
 
 _VAGUE = {"name", "seed", "source", "target", "test", "validation"}
+_SELF_EXPLAINING = {"method", "variant", "baseline.name"}
 COSTS = ("parameters", "epochs", *(f"{phase}_seconds" for phase in PHASES), "peak_megabytes")
 
 
@@ -52,7 +54,8 @@ class Naming:
                 values.setdefault(key, set()).add(repr(value))
         leading = [key for key in ("method", "dataset", "source", "variant") if key in values]
         self.keys = list(dict.fromkeys([*leading, *values]))
-        named = [key for key in self.keys if key not in ("dataset", "seed")]
+        implied = variants_imply_methods(pd.DataFrame(run.coordinates for run in runs))
+        named = [key for key in self.keys if key not in ["dataset", "seed", *["method"] * implied]]
         self._shown = [
             key for key in named if len(values[key]) > 1 or key not in ("method", "source")
         ]
@@ -64,7 +67,7 @@ class Naming:
         for key, ending in zip(self._shown, self._endings, strict=True):
             if key in run.coordinates:
                 short = ending if self._endings.count(ending) == 1 and ending not in _VAGUE else key
-                prefix = "" if key in ("method", "variant") else f"{short}="
+                prefix = "" if key in _SELF_EXPLAINING else f"{short}="
                 words.append(f"{prefix}{_cell(run.coordinates[key])}")
         return ", ".join(words) or run.method
 
@@ -118,15 +121,20 @@ def _cell(value: Any) -> Any:
 def _baseline(study: Study, run: Run, peers: list[Run]) -> Run:
     """The peer that differs from the run only as ``baseline`` says, or else its method's first."""
     changed = study.spec.baseline
+    free = {"variant", "seed", *changed, *["method"] * ("variant" in changed)}
 
     def is_counterpart(peer: Run) -> bool:
         own = {key: value for key, value in changed.items() if key in peer.values}
-        others = peer.coordinates.keys() & run.coordinates.keys() - {"variant", "seed", *changed}
+        others = peer.coordinates.keys() & run.coordinates.keys() - free
         same = all(peer.coordinates[key] == run.coordinates[key] for key in others)
         return bool(own) and peer.matches(own) and same
 
     counterparts = [peer for peer in peers if is_counterpart(peer)]
-    counterparts.sort(key=lambda peer: peer.values.get("variant") != run.values.get("variant"))
+    counterparts.sort(
+        key=lambda peer: [
+            peer.values.get(key) != run.values.get(key) for key in ("variant", "method")
+        ]
+    )
     return next(iter(counterparts or [peer for peer in peers if peer.method == run.method]))
 
 

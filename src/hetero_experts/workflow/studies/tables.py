@@ -15,6 +15,7 @@ from hetero_experts.workflow.studies.differences import (
     paired_differences,
     paired_interval,
     rebased,
+    variants_imply_methods,
 )
 from hetero_experts.workflow.studies.metrics import TITLES, default_metrics
 
@@ -69,6 +70,7 @@ def summary_tables(
     kinds: Sequence[str] = ("scores", "differences", "costs"),
     where: Mapping[str, Collection[Any]] | None = None,
     against: Mapping[str, Any] | None = None,
+    mean: bool = False,
 ) -> list[Table]:
     """Scores, paired differences and costs, over the completed runs. Empty tables are left out.
 
@@ -78,12 +80,16 @@ def summary_tables(
         kinds: Which of the tables to make.
         where: For some columns, the values of the runs to show. Any run can still be a baseline.
         against: The values in which a baseline differs, in place of the study's own ``baseline``.
+        mean: Whether the scores get columns for their mean over the data sets shown.
     """
     for metric in metrics or ():
         lookup(TITLES, metric, "metric")
-    everything = runs = _scored(rebased(results, against) if against else results)
-    for key, values in (where or {}).items():
-        runs = runs[runs[key].isin(values)]
+    where = where or {}
+    if against:
+        others = {key: values for key, values in where.items() if key not in against}
+        results = rebased(results, against, preferred=_matching(results, others))
+    everything = _scored(results)
+    runs = everything[_matching(everything, where)]
     if runs.empty:
         return []
     columns = [
@@ -93,7 +99,7 @@ def summary_tables(
     ]
     columns += dict.fromkeys((MEAN, metric) for _, metric in columns)
     makers = {
-        "scores": lambda: _scores(runs, columns),
+        "scores": lambda: _scores(runs, columns, mean),
         "differences": lambda: _differences(runs, everything, columns),
         "costs": lambda: _costs(runs),
     }
@@ -104,7 +110,7 @@ def summary_tables(
 def sweeps(results: pd.DataFrame) -> Iterator[Sweep]:
     """One sweep for each data set and each numeric setting that takes several values."""
     runs = _scored(results)
-    axes = axes_of(runs)
+    axes = axes_of(runs).drop(["method"] * variants_imply_methods(runs))
     for key in runs[axes].select_dtypes("number") if "trial" not in runs else ():
         for dataset, part in runs.dropna(subset=key).groupby("dataset", sort=False):
             if part[key].nunique() < 2 or key == "split.seed":
@@ -160,6 +166,15 @@ def _scored(results: pd.DataFrame) -> pd.DataFrame:
     return results[(results["status"] == "completed") & has_score]
 
 
+def _matching(runs: pd.DataFrame, where: Mapping[str, Collection[Any]]) -> pd.Series:
+    matches = {key: runs[key].isin(values).to_numpy() for key, values in where.items()}
+    return pd.DataFrame(matches, runs.index).all(axis=1)
+
+
+def _shown(values: pd.DataFrame, columns: Columns) -> pd.DataFrame:
+    return values[pd.MultiIndex.from_frame(values[["dataset", "metric"]]).isin(columns)]
+
+
 def _long(runs: pd.DataFrame, prefix: str = "") -> pd.DataFrame:
     """A row for each run and each ``metric`` that it has a ``value`` of, in the runs' order."""
     names = {prefix + metric: metric for metric in TITLES if prefix + metric in runs}
@@ -195,8 +210,18 @@ def _fewer(values: pd.Series, most: int) -> str:
     return f" (n={len(values)})" if len(values) < most else ""
 
 
-def _scores(runs: pd.DataFrame, columns: Columns) -> Table:
+def _scores(runs: pd.DataFrame, columns: Columns, mean: bool) -> Table:
     seeds = runs.groupby(["configuration", "dataset"]).size().max()
+    datasets = _shown(_long(runs), columns).groupby("metric")["dataset"].nunique()
+
+    def cells(values: pd.DataFrame, text: Callable[[pd.Series], str]) -> dict[Column, str]:
+        """A mean takes the seeds that have every data set, so that all rows' are comparable."""
+        if mean:
+            by_seed = _shown(values, columns).groupby(["metric", "seed"], as_index=False)["value"]
+            means = by_seed.agg(value="mean", count="size").assign(dataset=MEAN)
+            whole = (means["count"] > 1) & (means["count"] == means["metric"].map(datasets))
+            values = pd.concat([values, means[whole]])
+        return _cells(values, columns, text)
 
     def ours(values: pd.Series) -> str:
         spread = f" ± {values.std():.2f}" if len(values) > 1 else ""
@@ -204,17 +229,15 @@ def _scores(runs: pd.DataFrame, columns: Columns) -> Table:
 
     rows = []
     for name, part in runs.groupby("configuration", sort=False):
-        figures = _cells(_long(part, "published_"), columns, lambda same: f"{same.iloc[0]:.2f}")
-        rows.append(({"configuration": name}, _cells(_long(part), columns, ours)))
+        figures = cells(_long(part, "published_"), lambda same: f"{same.iloc[0]:.2f}")
+        rows.append(({"configuration": name}, cells(_long(part), ours)))
         rows.append(({"configuration": f"{name} (published)"}, figures))
     how = f"mean ± standard deviation over {seeds} seeds" if seeds > 1 else "one seed"
     return Table("Test scores", f"In percent; {how}.", _frame(rows, columns))
 
 
 def _differences(runs: pd.DataFrame, baselines: pd.DataFrame, columns: Columns) -> Table:
-    scores = _long(runs)
-    shown = pd.MultiIndex.from_frame(scores[["dataset", "metric"]]).isin(columns)
-    pairs = paired_differences(scores[shown], _long(baselines))
+    pairs = paired_differences(_shown(_long(runs), columns), _long(baselines))
     seeds = pairs.groupby(["configuration", "baseline", "dataset", "metric"]).size().max()
 
     def interval(values: pd.Series) -> str:
