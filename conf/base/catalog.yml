@@ -200,6 +200,18 @@ choe.prompts:
   versioned: true
   metadata: {kedro-viz: {layer: models}, track: curves}
 
+baseline.pretrained:
+  type: ${_artifact}
+  filepath: data/06_models/${_source}/baseline_pretrained.safetensors
+  versioned: true
+  metadata: {kedro-viz: {layer: models}, track: curves}
+
+baseline.adapted:
+  type: ${_artifact}
+  filepath: data/06_models/${_transfer}/baseline_adapted.safetensors
+  versioned: true
+  metadata: {kedro-viz: {layer: models}, track: curves}
+
 # Evaluation
 
 hope.probabilities:
@@ -220,6 +232,12 @@ choe.predictions:
   versioned: true
   metadata: {kedro-viz: {layer: model output}, track: file}
 
+baseline.predictions:
+  type: ${_table}
+  filepath: data/07_model_output/${_transfer}/baseline_predictions.csv
+  versioned: true
+  metadata: {kedro-viz: {layer: model output}, track: file}
+
 hope.scores:
   type: ${_artifact}
   filepath: data/07_model_output/${_target}/hope_scores.safetensors
@@ -229,6 +247,12 @@ hope.scores:
 choe.scores:
   type: ${_artifact}
   filepath: data/07_model_output/${_transfer}/choe_scores.safetensors
+  versioned: true
+  metadata: {kedro-viz: {layer: model output}, track: scores}
+
+baseline.scores:
+  type: ${_artifact}
+  filepath: data/07_model_output/${_transfer}/baseline_scores.safetensors
   versioned: true
   metadata: {kedro-viz: {layer: model output}, track: scores}
 
@@ -242,6 +266,13 @@ hope.findings:
 choe.findings:
   type: ${_artifact}
   filepath: data/08_reporting/${_transfer}/choe_findings.safetensors
+  versioned: true
+  optional: true
+  metadata: {kedro-viz: {layer: reporting}}
+
+baseline.findings:
+  type: ${_artifact}
+  filepath: data/08_reporting/${_transfer}/baseline_findings.safetensors
   versioned: true
   optional: true
   metadata: {kedro-viz: {layer: reporting}}

@@ -12,5 +12,9 @@ pretraining:
   epochs: null
 
 choe:
+  protocol: null # draws, split
   shots: null
   trials: null
+
+baseline:
+  name: null # see docs/baselines.md

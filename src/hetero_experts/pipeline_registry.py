@@ -2,12 +2,17 @@
 
 from kedro.pipeline import Pipeline
 
-from hetero_experts.pipelines import METHODS, stage_pipelines, study
+from hetero_experts.pipelines import DEFAULT_METHODS, METHODS, stage_pipelines, study
 
 
 def register_pipelines() -> dict[str, Pipeline]:
-    """Register each stage, all of them together, the part that each method needs, and studies."""
+    """Register each stage, all of them together, the part that each method needs, and studies.
+
+    Only the pipeline ``baseline`` has the baselines' own nodes.
+    """
     stages = stage_pipelines()
     everything = Pipeline(stages.values())
     methods = {method: everything.only_nodes_with_tags(method) for method in METHODS}
-    return {"__default__": everything, **methods, **stages, "study": study.create_pipeline()}
+    stages = {name: stage.only_nodes_with_tags(*DEFAULT_METHODS) for name, stage in stages.items()}
+    default = Pipeline(stages.values())
+    return {"__default__": default, **methods, **stages, "study": study.create_pipeline()}

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hetero_experts.config import SplitSettings
-from hetero_experts.data.shots import draw_shots
+from hetero_experts.data.shots import choose_shots, draw_shots
 from hetero_experts.data.tasks import NodeTask, hold_out
 from hetero_experts.errors import InputError
 from tests.generated import graph_of, library, library_tables
@@ -72,3 +72,19 @@ def test_classes_with_no_more_nodes_than_shots_are_left_out_and_reported(caplog)
     assert "five (5)" in caplog.text
     with pytest.raises(InputError, match=r"Lower choe\.shots"):
         draw_shots(graph, NodeTask("paper", labels), shots=50, trials=1, seed=1)
+
+
+def test_a_split_gives_one_trial_without_the_classes_that_it_does_not_train_on():
+    graph, labels = library()
+    labels.iloc[-1] = "unseen"
+    parts = {
+        "train": labels.index[:20],
+        "validation": labels.index[20:50],
+        "test": labels.index[99:],
+    }
+    task = NodeTask("paper", labels, {"official": parts})
+    split = task.split(SplitSettings())
+    shots = choose_shots(graph, task, split, "split", shots=5, trials=3, seed=1)
+    assert shots.rows.tolist() == [list(range(20))]
+    assert shots.scored(task, split)["test"].equals(parts["test"][:-1])
+    assert "no training label: unseen" in shots.notes[0]

@@ -11,7 +11,7 @@ from sklearn.metrics import f1_score
 
 import hetero_experts as hx
 from hetero_experts.pipeline_registry import register_pipelines
-from hetero_experts.pipelines import METHODS, STAGES
+from hetero_experts.pipelines import DEFAULT_METHODS, STAGES
 from tests.generated import write_library
 from tests.project import nodes_run
 
@@ -20,9 +20,11 @@ def test_every_node_has_one_stage_and_a_method():
     pipelines = register_pipelines()
     for node in pipelines["__default__"].nodes:
         assert len(node.tags & set(STAGES)) == 1
-        assert node.tags & set(METHODS)
+        assert node.tags & set(DEFAULT_METHODS)
     assert not any(name.startswith(("source.", "choe.p")) for name in pipelines["hope"].datasets())
-    assert not pipelines["training"].inputs() & {"target.split"}
+    assert "target.split" not in pipelines["training"].only_nodes_with_tags("hope").inputs()
+    for name in ("__default__", *STAGES):
+        assert all(node.namespace != "baseline" for node in pipelines[name].nodes)
 
 
 def test_the_default_run_on_the_packaged_graphs(project, monkeypatch):
@@ -44,7 +46,7 @@ def test_predictions_scores_report_and_tracking_agree(project):
     output = project.run()
     run = project.last_run()
     truth = pd.read_csv(project.path / "library/papers.csv", index_col="doi")["field"]
-    tables = {m: pd.read_csv(project.versions(f"{m}_predictions.csv")[0]) for m in METHODS}
+    tables = {m: pd.read_csv(project.versions(f"{m}_predictions.csv")[0]) for m in DEFAULT_METHODS}
     for table in tables.values():
         assert table.columns.tolist() == ["id", "prediction", "confidence", "split"]
         assert table["id"].tolist() == truth.index.tolist()
@@ -108,7 +110,7 @@ def test_a_graph_can_be_its_own_source_and_runners_do_not_matter(project):
     same = f"source={project.graph_yml}"
     project.run("--params", same)
     project.run("--params", same, "--runner", "ThreadRunner")
-    for method in METHODS:
+    for method in DEFAULT_METHODS:
         first, second = project.versions(f"{method}_predictions.csv")
         assert first.read_bytes() == second.read_bytes()
 
@@ -174,6 +176,7 @@ def test_two_first_runs_at_once_share_one_new_store(project, monkeypatch):
     [
         (["--params", "trian.x=1"], "Unknown setting 'trian'"),
         (["--params", "hope.head=moe", "--params", "seed=2"], "Valid names: hope, linear, mlp"),
+        (["--params", "baseline.name=dgl"], "Did you mean 'dgi'"),
         (["--params", "dataset=plane"], "Did you mean 'planes'"),
         (["--params", "source=007"], "Unknown data set '007'"),
         (["--params", "dataset=../../x"], "There is no file or folder"),

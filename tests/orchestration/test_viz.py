@@ -7,7 +7,7 @@ import pytest
 
 def test_kedro_viz_has_a_layer_and_a_preview_for_every_artifact(project):
     pytest.importorskip("kedro_viz")
-    project.run()
+    project.run("--pipelines", "__default__,baseline", "--params", "baseline.pretraining_epochs=2")
     command = [sys.executable, "-m", "kedro", "viz", "build", "--include-previews"]
     subprocess.run(command, cwd=project.path, check=True, capture_output=True)
     api = project.path / "build/api"

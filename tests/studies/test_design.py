@@ -10,6 +10,7 @@ from hetero_experts.storage import fingerprint, load, save
 from hetero_experts.workflow.studies.design import expand
 from hetero_experts.workflow.studies.outcomes import Outcome
 from hetero_experts.workflow.studies.results import tabulate
+from hetero_experts.workflow.studies.tables import summary_tables, sweeps
 from tests.project import REPOSITORY
 
 CONF = {"dataset": "planes", "source": "players", "hope": {"epochs": 1, "patience": 1}}
@@ -39,7 +40,7 @@ def test_every_shipped_study_is_valid_and_storable(file, tmp_path):
     if file.stem == "smoke":
         runs = expand(study, recipes())
         assert len(runs) >= 8
-        assert {run.method for run in runs} == {"hope", "choe"}
+        assert {run.method for run in runs} == {"hope", "choe", "baseline"}
 
 
 def test_an_axis_multiplies_only_the_methods_that_read_it(plan):
@@ -99,6 +100,9 @@ def test_variants_with_sweeps_baselines_and_published_figures(plan):
         ("published: [{where: {}, macro_f1: 88.4}]", "less than or equal to 1"),
         ("search: {ranges: {hope.dropout: {low: 1, high: 0}}}", "`low` below `high`"),
         ("search: {ranges: {split.test: [0.1]}}", "Unknown setting to search 'split.test'"),
+        ("{base: {method: choe}, search: {ranges: {choe.protocol: [split]}}}", "setting to search"),
+        ("{base: {method: baseline}, axes: {baseline.name: [dgl]}}", "Did you mean 'dgi'"),
+        ("axes: {baseline.name: [dgi]}", "No run reads 'baseline.name'"),
         ("axes: {choe.shots: [1, 5]}", "No run reads 'choe.shots'"),
         ("variants: {one: {choe.shots: 1}}", "No run reads 'choe.shots'"),
         ("baseline: {dataset: planes}", "cannot name a dataset"),
@@ -192,3 +196,64 @@ def test_a_run_without_its_files_says_what_to_put_where(plan, tmp_path, monkeypa
     errors = run_study(study, tmp_path / "cache", tmp_path, ClusterSettings()).failed["error"]
     assert str(tmp_path / "hgb_freebase/Freebase.zip") in errors[0]
     assert str(tmp_path / "hne_yelp/Yelp.zip") in errors[1]
+
+
+def scored(table):
+    """As if CHoE scored 0.8 and a baseline 0.7."""
+    scores = 0.7 + 0.1 * (table["method"] == "choe")
+    return table.assign(status="completed", macro_f1=scores, parameters=1)
+
+
+def test_a_baseline_method_is_compared_with_a_variant_of_choe(plan):
+    text = """
+        base: {method: choe}
+        axes: {choe.shots: [1, 5]}
+        variants:
+          DGI: {method: baseline, baseline: {name: dgi}, seeds: [1]}
+          default: {}
+        baseline: {variant: default}
+        """
+    table = scored(table_of(*plan(text)))
+    expected = [[f"DGI, shots={n}", f"default, shots={n}", "−10.00"] for n in (1, 5)]
+    for against in (None, {"variant": "default"}):
+        assert summary_tables(table, against=against)[1].cells.to_numpy().tolist() == expected
+    (sweep,) = sweeps(table)
+    assert sweep.means.round().to_dict() == {"DGI": {1: 70, 5: 70}, "default": {1: 80, 5: 80}}
+
+
+def test_a_variant_is_compared_within_its_method_if_it_can_be(plan):
+    text = "{axes: {method: [hope, choe]}, variants: {a: {}, b: {}}, baseline: {variant: b}}"
+    table = scored(table_of(*plan(text, seed=1)))
+    assert table["baseline"].tolist() == ["hope, b", "choe, b"] * 2
+    cells = summary_tables(table, against={"variant": "a"})[1].cells
+    assert cells["minus"].tolist() == ["hope, a", "choe, a"]
+
+
+def test_the_setting_and_the_key_named_baseline_stay_apart(plan):
+    axes = "{baseline.name: [dgi, label_propagation]}"
+    against = "{baseline.name: label_propagation}"
+    text = f"{{base: {{method: baseline}}, axes: {axes}, baseline: {against}}}"
+    table = table_of(*plan(text, seed=1))
+    assert table["configuration"].tolist() == ["dgi", "label_propagation"]
+    assert table["baseline.name"].tolist() == ["dgi", "label_propagation"]
+    assert table["baseline"].tolist() == ["label_propagation"] * 2
+
+
+def test_each_source_has_its_published_figures_and_their_mean(plan):
+    text = """
+        base: {method: choe}
+        axes: {source: [planes, players], dataset: [planes, players]}
+        variants: {paper: {preset: paper}}
+        published:
+          - {where: {variant: paper, source: planes, dataset: planes}, macro_f1: 0.1}
+          - {where: {variant: paper, source: planes, dataset: players}, macro_f1: 0.2}
+          - {where: {variant: paper, source: players, dataset: planes}, macro_f1: 0.3}
+        seeds: [1]
+        """
+    cells = summary_tables(scored(table_of(*plan(text))), mean=True)[0].cells
+    assert cells.to_numpy().tolist() == [
+        ["source=planes, paper", "80.00", "80.00", "80.00"],
+        ["source=planes, paper (published)", "10.00", "20.00", "15.00"],
+        ["source=players, paper", "80.00", "80.00", "80.00"],
+        ["source=players, paper (published)", "30.00", "", ""],
+    ]

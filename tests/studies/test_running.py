@@ -203,3 +203,31 @@ def test_a_study_is_tracked_on_an_mlflow_server(project, run_study, tmp_path, mo
 )
 def test_a_mistake_gets_a_short_message(project, arguments, message):
     assert message in project.run(*arguments.split(), fails=True)
+
+
+def test_baselines_share_shots_with_choe_and_one_pretraining_among_targets(project, run_study):
+    dgi = {"method": "baseline", "baseline.pretraining_epochs": 2, "baseline.epochs": 5}
+    run_study(
+        base={"method": "choe"},
+        axes={"dataset": ["graph.yml", "../archive/graph.yml"], "choe.shots": [1, 3]},
+        variants={"default": {}, "DGI": dgi | {"baseline.name": "dgi", "seeds": [1]}},
+        seeds=[1],
+        baseline={"variant": "default"},
+    )
+    shared = {"pretrain_baseline": 1, "adapt_baseline": 4, "choose_shots": 4}
+    assert {name: len(finished_jobs(project, name)) for name in shared} == shared
+    assert "| DGI, shots=3 | default, shots=3 |" in project.versions("tables.md")[-1].read_text()
+    report = project.versions("report.html")[-1].read_text()
+    assert "choe.shots on graph.yml" in report
+    assert ">DGI</text>" in report
+
+
+def test_a_search_on_a_fixed_split_reports_what_a_single_run_does(project, run_study):
+    base = {"method": "baseline", "choe.protocol": "split", "baseline.pretraining_epochs": 2}
+    ranges = {"baseline.epochs": {"low": 2, "high": 20}}
+    run_study(base=base, seeds=[1], search={"trials": 2, "ranges": ranges})
+    best = results(project).query("configuration.str.contains('best')").iloc[0]
+    project.run("--config", str(project.versions("best.yml")[-1]))
+    single = project.last_run().data.metrics
+    for name in ("macro_f1", "validation_macro_f1"):
+        assert best[name] == pytest.approx(single[f"baseline.{name}"])

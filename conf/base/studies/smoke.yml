@@ -1,12 +1,13 @@
-description: A quick look at both methods on the packaged graphs, with short training.
+description: A quick look at each method on the packaged graphs, with short training.
 base:
   dataset: planes
   source: players
   hope.epochs: 15
   pretraining.epochs: 5
   choe.trials: 20
+  baseline.name: label_propagation
 axes:
-  method: [hope, choe]
+  method: [hope, choe, baseline]
   hope.head: [linear, hope]
   choe.shots: [1, 3, 5]
 seeds: [1, 2, 3]

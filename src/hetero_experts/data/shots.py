@@ -1,13 +1,13 @@
 """Few-shot trials: a handful of labelled nodes per class, drawn many times."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from hetero_experts.data.graph import Graph
-from hetero_experts.data.targets import encode_labels, encode_training
-from hetero_experts.data.tasks import NodeTask, TaskKind, draw_lots
+from hetero_experts.data.targets import classes_of, encode_labels, encode_training
+from hetero_experts.data.tasks import NodeTask, Split, TaskKind, draw_lots
 from hetero_experts.errors import UnsuitedError, preview
 from hetero_experts.progress import notify
 from hetero_experts.storage import storable
@@ -23,12 +23,22 @@ class Shots:
         rows: Each trial's labelled nodes, ``[trials, shots]``.
         codes: Their classes, as positions in ``classes``, ``[trials, shots]``.
         notes: Which classes were left out.
+        of_split: Whether they are a split's training labels, to be tested on its test nodes.
     """
 
     classes: pd.Index
     rows: np.ndarray
     codes: np.ndarray
     notes: tuple[str, ...] = ()
+    of_split: bool = False
+
+    def scored(self, task: NodeTask, split: Split) -> dict[str, pd.Index]:
+        """The ``validation`` and ``test`` ids, of which a trial is scored on all but its shots."""
+        parts = {
+            "validation": split.validation,
+            "test": split.test if self.of_split else task.labels,
+        }
+        return {name: labels.index[labels.isin(self.classes)] for name, labels in parts.items()}
 
     def summary(self) -> pd.DataFrame:
         return pd.DataFrame({"class": self.classes, "shots": np.bincount(self.codes[0])})
@@ -50,13 +60,24 @@ def given_shots(graph: Graph, node_type: str, labels: pd.Series) -> Shots:
     return Shots(targets.classes, targets.rows[None], targets.indicators.argmax(1)[None])
 
 
+def choose_shots(
+    graph: Graph, task: NodeTask, split: Split, protocol: str, shots: int, trials: int, seed: int
+) -> Shots:
+    """The trials of a protocol: ``draws``, or one on the training labels of the ``split``."""
+    if obstacle := few_shot_obstacle(task.kind):
+        raise UnsuitedError(obstacle)
+    if protocol == "draws":
+        return draw_shots(graph, task, shots, trials, seed)
+    given = given_shots(graph, task.node_type, split.train)
+    absent = classes_of(task.labels).difference(given.classes)
+    return replace(given, notes=_leave_out("no training label", list(absent)), of_split=True)
+
+
 def draw_shots(graph: Graph, task: NodeTask, shots: int, trials: int, seed: int) -> Shots:
     """Draw ``shots`` nodes of each class for each trial, leaving at least one to test on.
 
     A trial's draw depends neither on row order nor on the number of trials.
     """
-    if obstacle := few_shot_obstacle(task.kind):
-        raise UnsuitedError(obstacle)
     ids = graph.ids_of(task.node_type)
     targets = encode_labels(graph, task.node_type, task.labels)
     sizes = pd.Series(targets.indicators.sum(0), targets.classes)
@@ -66,11 +87,7 @@ def draw_shots(graph: Graph, task: NodeTask, shots: int, trials: int, seed: int)
             f"CHoE needs two classes with more than choe.shots={shots} labelled nodes, and the "
             f"largest have {preview(sizes.nlargest(2))}. Lower choe.shots."
         )
-    notes: tuple[str, ...] = ()
-    if len(small):
-        listed = preview((f"{name} ({size})" for name, size in small.items()), 10)
-        notes = (f"CHoE leaves out the classes with no more nodes than shots: {listed}.",)
-        notify(notes[0])
+    notes = _leave_out("no more nodes than shots", [f"{name} ({n})" for name, n in small.items()])
 
     order = np.argsort(draw_lots(ids[targets.rows], seed))
     members = [targets.rows[order][mask] for mask in targets.indicators[order].T[sizes > shots]]
@@ -81,3 +98,10 @@ def draw_shots(graph: Graph, task: NodeTask, shots: int, trials: int, seed: int)
     ]
     codes = np.tile(np.arange(len(large)).repeat(shots), (trials, 1))
     return Shots(large, np.array(rows), codes, notes)
+
+
+def _leave_out(reason: str, classes: list) -> tuple[str, ...]:
+    if not classes:
+        return ()
+    notify(note := f"CHoE leaves out the classes with {reason}: {preview(classes, 10)}.")
+    return (note,)

@@ -20,7 +20,7 @@ class ProvenanceHooks:
     @hook_impl
     def before_node_run(self, node: Node, catalog: CatalogProtocol) -> dict[str, Any] | None:
         records = input_records(catalog, node)
-        refuse_stale_mix(catalog, records)
+        refuse_stale_mix(catalog, records, [node])
         made_from = Provenance.of_output(
             records, settings_read(catalog, node), catalog.load("params:preset")
         )
@@ -47,4 +47,4 @@ class ProgressHooks:
     @hook_impl
     def after_node_run(self, node: Node) -> None:
         seconds = time.perf_counter() - self._started.pop(node.name)
-        console.print(f"{stage_of(node):<17} {node.name:<28} {seconds:6.1f} s")
+        console.print(f"{stage_of(node):<17} {node.name:<29} {seconds:6.1f} s")

@@ -52,7 +52,7 @@ def pin_own(catalog: CatalogProtocol, names: Iterable[str], own: str) -> None:
 
 
 def left_out_of_report(catalog: CatalogProtocol, selected: Pipeline) -> set[str]:
-    """The findings of a method that this run does not evaluate, if it evaluates the other."""
+    """The findings of the methods that this run does not evaluate, if it evaluates any."""
     optional = {name for name, dataset in versioned(catalog).items() if dataset.optional}
     evaluated = optional & selected.all_outputs()
     return optional - evaluated if evaluated else set()

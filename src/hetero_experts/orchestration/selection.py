@@ -7,6 +7,7 @@ from kedro.io import CatalogProtocol
 from kedro.pipeline import Pipeline
 
 from hetero_experts.errors import InputError, lookup, unknown_name
+from hetero_experts.pipelines import stage_of
 from hetero_experts.progress import notify
 
 
@@ -14,7 +15,9 @@ def select_nodes(
     registry: Mapping[str, Pipeline], names: Iterable[str], filters: Mapping[str, Any]
 ) -> Pipeline:
     """Combine and filter pipelines as Kedro does, listing the valid names for an unknown one."""
-    whole = Pipeline(lookup(registry, name, "pipeline") for name in names)
+    whole = sum((lookup(registry, name, "pipeline") for name in names), Pipeline([]))
+    if tags_baseline(filters):
+        whole += registry["baseline"].only_nodes_with_tags(*{stage_of(n) for n in whole.nodes})
     nodes = {node.name for node in whole.nodes}
     datasets = {name for name in whole.datasets() if not name.startswith("params:")}
     valid = {
@@ -36,8 +39,13 @@ def select_nodes(
         raise InputError("No node matches all of the given pipelines and filters.") from error
 
 
+def tags_baseline(filters: Mapping[str, Any]) -> bool:
+    """Whether the stages are to include the baseline's nodes, which they are registered without."""
+    return "baseline" in (filters.get("tags") or ())
+
+
 def without_inapplicable(catalog: CatalogProtocol, selected: Pipeline) -> Pipeline:
-    """Skip CHoE on a task that it cannot take on, or refuse if nothing else was asked for."""
+    """Skip the few-shot methods on a task that they cannot take on, or else refuse the run."""
     from hetero_experts.data.shots import few_shot_obstacle
 
     only_choe = selected - selected.only_nodes_with_tags("hope")

@@ -18,7 +18,13 @@ from hetero_experts.config import flatten
 from hetero_experts.errors import InputError, UnsuitedError
 from hetero_experts.orchestration import planning, staleness
 from hetero_experts.orchestration.provenance import Provenance, settings_read
-from hetero_experts.orchestration.selection import select_nodes, without_choe, without_inapplicable
+from hetero_experts.orchestration.selection import (
+    select_nodes,
+    tags_baseline,
+    without_choe,
+    without_inapplicable,
+)
+from hetero_experts.pipelines import METHODS
 from hetero_experts.progress import console
 
 
@@ -58,7 +64,8 @@ class Session(KedroSession):
                 return {}
             run.note_params(_settings_of_run(context, catalog, selected, bool(asked)))
             run.flush()
-            if len(selected.nodes) < len(requested.nodes):
+            if len(selected.nodes) < len(requested.nodes) or tags_baseline(filters):
+                pipeline_names = list(METHODS)
                 filters = {"node_names": [node.name for node in selected.nodes]}
             try:
                 result = self._run_pinned(catalog, pipeline_names, runner=runner, **filters)
@@ -131,7 +138,7 @@ def _settings_of_run(
     from hetero_experts.workflow.presets import PRESETS
 
     records = staleness.stored_inputs(catalog, selected)
-    staleness.refuse_stale_mix(catalog, records)
+    staleness.refuse_stale_mix(catalog, records, selected.nodes)
     parameters = context.config_loader["parameters"]
     current = flatten(parameters)
     read = {k: v for node in selected.nodes for k, v in settings_read(catalog, node).items()}
@@ -139,7 +146,7 @@ def _settings_of_run(
     if "preset" in given:
         given.update(*map(flatten, PRESETS.values()))
     kept = current.keys() - given - read.keys() if pinned or not read else set()
-    staleness.refuse_other_settings(catalog, records, current, kept)
+    staleness.refuse_other_settings(catalog, records, current, kept, selected.nodes)
 
     whole = Provenance.of_output(records, read, current["preset"])
     for_choe = any("hope" not in node.tags for node in selected.nodes)

@@ -1,8 +1,8 @@
 """The stages, as Kedro pipelines.
 
-Nodes in the namespaces ``source`` and ``target`` prepare a graph; those in ``hope`` and ``choe``
-belong to one method. Each is tagged with the methods that need it. A node's ``params:`` inputs
-are exactly the settings that it reads, which is how stale artifacts are recognised.
+Nodes in the namespaces ``source`` and ``target`` prepare a graph; those in ``hope``, ``choe`` and
+``baseline`` belong to a method. Each is tagged with the methods that need it. A node's ``params:``
+inputs are exactly the settings that it reads, which is how stale artifacts are recognised.
 """
 
 import warnings
@@ -14,7 +14,10 @@ from kedro.pipeline import Node, Pipeline
 warnings.filterwarnings("ignore", "One or more dataset names contain '.' characters")
 
 STAGES = ("ingestion", "metapaths", "embeddings", "choe_pretraining", "training", "evaluation")
-METHODS = ("hope", "choe")
+DEFAULT_METHODS = ("hope", "choe")
+METHODS = (*DEFAULT_METHODS, "baseline")
+# These share their views, features and shots.
+FEW_SHOT = ("choe", "baseline")
 ROLES = ("source", "target")
 # The fields of ``Prepared``, in order.
 PREPARED = (

@@ -8,6 +8,7 @@ import pandas as pd
 from hetero_experts.data.pairs import Pairs
 from hetero_experts.data.shots import Shots
 from hetero_experts.data.views import ViewPlan
+from hetero_experts.learning.baselines import Adapted, Pretrained
 from hetero_experts.learning.inputs import Inputs, Prepared
 from hetero_experts.learning.linking import LinkModel, tower_inputs
 from hetero_experts.learning.networks import Network
@@ -77,6 +78,29 @@ class ChoeFindings:
         return self.view_weights
 
 
+@storable("baseline_findings")
+@dataclass(frozen=True, eq=False)
+class BaselineFindings:
+    """A few-shot baseline's part of a report.
+
+    Attributes:
+        scores: Its scores.
+        title: Its name.
+        pretraining: Its learning curves on the source, if it learns there.
+        tuning: Likewise, on the shots.
+        notes: What was left out.
+    """
+
+    scores: Scores
+    title: str
+    pretraining: pd.DataFrame
+    tuning: pd.DataFrame
+    notes: tuple[str, ...]
+
+    def summary(self) -> pd.DataFrame:
+        return self.scores.classes
+
+
 def inspect_classifier(classifier: Classifier, inputs: Inputs, scores: Scores) -> HopeFindings:
     """Measure which channels and experts a classifier uses, on random nodes."""
     contributions = classifier.contributions(inputs, _some(len(inputs)))
@@ -129,3 +153,11 @@ def inspect_prompts(
     views = prompts.summary().join(plan.sizes.set_index("meta-path")["density"], on="view")
     notes = plan.notes + shots.notes
     return ChoeFindings(scores, pool.history, prompts.history, router.summary(), views, notes)
+
+
+def inspect_baseline(
+    pretrained: Pretrained, plan: ViewPlan, shots: Shots, adapted: Adapted, scores: Scores
+) -> BaselineFindings:
+    """Gather how a baseline was pre-trained and adapted."""
+    notes = plan.notes + shots.notes
+    return BaselineFindings(scores, adapted.title, pretrained.history, adapted.history, notes)

@@ -5,6 +5,7 @@ from typing import Any
 
 from hetero_experts.config import Settings
 from hetero_experts.errors import InputError, lookup, validate
+from hetero_experts.learning.baselines import BASELINES
 from hetero_experts.learning.embeddings import METHODS
 from hetero_experts.learning.networks import BACKBONES, HEADS
 
@@ -62,6 +63,7 @@ def resolve_settings(*layers: Mapping[str, Any]) -> Settings:
         raise InputError(f"channels.family follows from hope.backbone: {backbone} is {family}.")
     lookup(HEADS, settings.hope.head, "head")
     lookup(METHODS, settings.embeddings.method, "embedding method")
+    lookup(BASELINES, settings.baseline.name, "baseline")
     return settings
 
 

@@ -1,6 +1,6 @@
 """Scores predictions against held-out labels, always beside the majority-class baseline."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,6 @@ from hetero_experts.data.shots import Shots
 from hetero_experts.data.targets import classes_of, encode_labels, indicators_of
 from hetero_experts.data.tasks import NodeTask, Split
 from hetero_experts.learning.metrics import Rule, decide, f1_scores
-from hetero_experts.learning.tuning import Prompts
 from hetero_experts.storage import storable
 from hetero_experts.workflow import long_tail
 
@@ -105,33 +104,41 @@ def score_classifier(
 
 
 def score_trials(
-    graph: Graph, task: NodeTask, split: Split, shots: Shots, prompts: Prompts, routed: np.ndarray
+    name: str,
+    probabilities: Iterable[np.ndarray],
+    graph: Graph,
+    task: NodeTask,
+    split: Split,
+    shots: Shots,
 ) -> Scores:
-    """Score each trial on all labelled nodes but its shots, as the paper does.
+    """Score each trial's ``[nodes, classes]`` probabilities on the test nodes but its shots.
 
-    Those nodes are also scored in two parts, the split's ``validation`` nodes and the ``rest``,
-    so that settings can be chosen on the one and reported on the other.
+    With drawn shots those are all labelled nodes, as in the paper. The split's ``validation`` nodes
+    and the ``rest`` are also scored apart, so that settings can be chosen on the one and reported
+    on the other.
     """
     labels = task.labels[task.labels.isin(shots.classes)]
     targets = encode_labels(graph, task.node_type, labels)
-    truth, views = targets.indicators, routed[targets.rows]
-    validates = np.isin(targets.rows, graph.rows(task.node_type, split.validation.index))
+    truth, parts = targets.indicators, shots.scored(task, split)
+    ids = graph.ids[task.node_type][targets.rows]
+    validates, tests = ids.isin(parts["validation"]), ids.isin(parts["test"])
     unseen = [~np.isin(targets.rows, rows) for rows in shots.rows]
-    decisions = [decide(each) for each in prompts.probabilities_by_trial(views)]
+    decisions = [decide(each[targets.rows]) for each in probabilities]
     majority = np.broadcast_to(decide(truth.mean(0, keepdims=True)), truth.shape)
 
-    def row(model: str, split: str, predicted: list[np.ndarray], part: np.ndarray | bool) -> dict:
+    def row(model: str, split: str, predicted: list[np.ndarray], part: np.ndarray) -> dict:
         masks = [mask & part for mask in unseen]
         pairs = [(truth[m], each[m]) for each, m in zip(predicted, masks, strict=True) if m.any()]
         return _row(model, split, pairs) if pairs else {}
 
     rows = [
-        row("CHoE", "test", decisions, True),
-        row(MAJORITY, "test", [majority] * len(unseen), True),
-        row("CHoE", "validation", decisions, validates),
-        row("CHoE", "rest", decisions, ~validates),
+        row(name, "test", decisions, tests),
+        row(MAJORITY, "test", [majority] * len(unseen), tests),
+        row(name, "validation", decisions, validates),
+        row(name, "rest", decisions, tests & ~validates),
     ]
-    first_trial = _by_class(truth[unseen[0]], decisions[0][unseen[0]], targets.classes)
+    first = unseen[0] & tests
+    first_trial = _by_class(truth[first], decisions[0][first], targets.classes)
     return Scores(pd.DataFrame(filter(None, rows)), *first_trial)
 
 

@@ -4,9 +4,30 @@ from kedro.pipeline import Node, Pipeline
 
 from hetero_experts.learning.pretraining import pretrain
 from hetero_experts.pipelines import of_method
+from hetero_experts.pipelines.choe_pretraining import nodes
 
 
 def create_pipeline() -> Pipeline:
-    """Pre-train on the source alone, so that one stored pool serves every target."""
-    inputs = ["source.views", "source.features", "params:pretraining", "params:seed"]
-    return of_method("choe", Node(pretrain, inputs, "choe.pool", name="pretrain_experts"))
+    """Pre-train on the source alone, so that one stored model serves every target."""
+    source = ["source.views", "source.features"]
+    experts = Node(
+        pretrain,
+        [*source, "params:pretraining", "params:seed"],
+        "choe.pool",
+        name="pretrain_experts",
+    )
+    baseline = Node(
+        nodes.pretrain_baseline,
+        [
+            "source.graph",
+            "source.task",
+            *source,
+            "params:baseline.name",
+            "params:baseline.pretraining_epochs",
+            "params:baseline.pretraining_learning_rate",
+            "params:seed",
+        ],
+        "baseline.pretrained",
+        name="pretrain_baseline",
+    )
+    return of_method("choe", experts) + of_method("baseline", baseline)

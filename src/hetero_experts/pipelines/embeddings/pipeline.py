@@ -5,7 +5,7 @@ from kedro.pipeline import Node, Pipeline
 from hetero_experts.data.propagation import propagate_features
 from hetero_experts.learning.embeddings import embed_nodes, fit_embeddings
 from hetero_experts.learning.inputs import label_channels
-from hetero_experts.pipelines import ROLES, of_method
+from hetero_experts.pipelines import FEW_SHOT, ROLES, of_method
 from hetero_experts.pipelines.embeddings import nodes
 
 
@@ -21,7 +21,7 @@ def create_pipeline() -> Pipeline:
         Node(nodes.align_features, ["graph", "alignment"], "features", name="align_features"),
     ]
     for_choe = [
-        Pipeline(alignment, namespace=role, parameters="alignment", tags="choe") for role in ROLES
+        Pipeline(alignment, namespace=role, parameters="alignment", tags=FEW_SHOT) for role in ROLES
     ]
     for_hope = of_method(
         "hope",

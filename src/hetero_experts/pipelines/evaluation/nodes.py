@@ -8,14 +8,15 @@ import pandas as pd
 from hetero_experts.data.dataset import Task
 from hetero_experts.data.graph import Graph
 from hetero_experts.data.shots import Shots
-from hetero_experts.data.tasks import NodeTask
+from hetero_experts.data.tasks import NodeTask, Split
+from hetero_experts.learning.baselines import Adapted
 from hetero_experts.learning.inputs import Prepared
 from hetero_experts.learning.tuning import Prompts
 from hetero_experts.workflow.findings import HopeFindings
 from hetero_experts.workflow.link_scoring import LinkScores
 from hetero_experts.workflow.predictions import prediction_table
 from hetero_experts.workflow.problems import AnySplit, Encoders, Model, inspect, problem_of
-from hetero_experts.workflow.scoring import Scores
+from hetero_experts.workflow.scoring import Scores, score_trials
 
 
 def predict_nodes(
@@ -45,14 +46,41 @@ def inspect_classifier(model: Model, scores: Scores | LinkScores, *prepared: Any
 
 
 def tabulate_first_trial(
-    graph: Graph, task: NodeTask, shots: Shots, prompts: Prompts, routed: np.ndarray
+    graph: Graph, task: NodeTask, split: Split, shots: Shots, prompts: Prompts, routed: np.ndarray
 ) -> pd.DataFrame:
-    """List the first trial's prediction for each node. Classes left out read ``excluded``."""
+    """List the first trial's prediction for each node."""
+    return _first_trial(prompts.probabilities(routed), graph, task, split, shots)
+
+
+def score_prompts(
+    graph: Graph, task: NodeTask, split: Split, shots: Shots, prompts: Prompts, routed: np.ndarray
+) -> Scores:
+    """Score every trial of CHoE."""
+    return score_trials("CHoE", prompts.probabilities_by_trial(routed), graph, task, split, shots)
+
+
+def tabulate_baseline(
+    graph: Graph, task: NodeTask, split: Split, shots: Shots, adapted: Adapted
+) -> pd.DataFrame:
+    """List a baseline's first trial."""
+    return _first_trial(adapted.probabilities[0], graph, task, split, shots)
+
+
+def score_baseline(
+    graph: Graph, task: NodeTask, split: Split, shots: Shots, adapted: Adapted
+) -> Scores:
+    """Score every trial of a baseline."""
+    return score_trials(adapted.title, adapted.probabilities, graph, task, split, shots)
+
+
+def _first_trial(
+    probabilities: np.ndarray, graph: Graph, task: NodeTask, split: Split, shots: Shots
+) -> pd.DataFrame:
+    """Labelled nodes that take no part read ``excluded``."""
     ids = graph.ids[task.node_type]
     parts = {
         "excluded": task.labels.index,
-        "test": task.labels.index[task.labels.isin(shots.classes)],
+        **shots.scored(task, split),
         "train": ids[shots.rows[0]],
     }
-    probabilities = pd.DataFrame(prompts.probabilities(routed), ids, prompts.classes)
-    return prediction_table(probabilities, "one", parts)
+    return prediction_table(pd.DataFrame(probabilities, ids, shots.classes), "one", parts)

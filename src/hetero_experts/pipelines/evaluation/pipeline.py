@@ -4,21 +4,22 @@ from kedro.pipeline import Node, Pipeline
 
 from hetero_experts.pipelines import METHODS, PREPARED, of_method
 from hetero_experts.pipelines.evaluation import nodes
-from hetero_experts.workflow.findings import inspect_prompts
+from hetero_experts.workflow.findings import inspect_baseline, inspect_prompts
 from hetero_experts.workflow.report import render_run_report
-from hetero_experts.workflow.scoring import score_trials
+
+_TRIALS = ("target.graph", "target.task", "target.split", "choe.shots")
 
 
 def create_pipeline() -> Pipeline:
     """Evaluate each method, and report on those that ran."""
     report = Node(
         render_run_report,
-        ["target.graph", "target.task", "hope.findings", "choe.findings", "parameters"],
+        ["target.graph", "target.task", *(f"{name}.findings" for name in METHODS), "parameters"],
         "report",
         name="render_report",
         tags=METHODS,
     )
-    return Pipeline([_evaluate_hope(), _evaluate_choe(), report])
+    return Pipeline([_evaluate_hope(), _evaluate_choe(), _evaluate_baseline(), report])
 
 
 def _evaluate_hope() -> Pipeline:
@@ -46,21 +47,11 @@ def _evaluate_hope() -> Pipeline:
 
 
 def _evaluate_choe() -> Pipeline:
-    trials = ["choe.shots", "choe.prompts", "choe.routed_views"]
+    tuned = [*_TRIALS, "choe.prompts", "choe.routed_views"]
     return of_method(
         "choe",
-        Node(
-            nodes.tabulate_first_trial,
-            ["target.graph", "target.task", *trials],
-            "choe.predictions",
-            name="tabulate_first_trial",
-        ),
-        Node(
-            score_trials,
-            ["target.graph", "target.task", "target.split", *trials],
-            "choe.scores",
-            name="score_trials",
-        ),
+        Node(nodes.tabulate_first_trial, tuned, "choe.predictions", name="tabulate_first_trial"),
+        Node(nodes.score_prompts, tuned, "choe.scores", name="score_trials"),
         Node(
             inspect_prompts,
             [
@@ -73,5 +64,26 @@ def _evaluate_choe() -> Pipeline:
             ],
             "choe.findings",
             name="inspect_prompts",
+        ),
+    )
+
+
+def _evaluate_baseline() -> Pipeline:
+    adapted = [*_TRIALS, "baseline.adapted"]
+    return of_method(
+        "baseline",
+        Node(nodes.tabulate_baseline, adapted, "baseline.predictions", name="tabulate_first_trial"),
+        Node(nodes.score_baseline, adapted, "baseline.scores", name="score_trials"),
+        Node(
+            inspect_baseline,
+            [
+                "baseline.pretrained",
+                "target.view_plan",
+                "choe.shots",
+                "baseline.adapted",
+                "baseline.scores",
+            ],
+            "baseline.findings",
+            name="inspect_baseline",
         ),
     )

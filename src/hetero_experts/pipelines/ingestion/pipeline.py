@@ -2,7 +2,7 @@
 
 from kedro.pipeline import Node, Pipeline
 
-from hetero_experts.pipelines import METHODS, of_method
+from hetero_experts.pipelines import FEW_SHOT, METHODS, of_method
 from hetero_experts.pipelines.ingestion import nodes
 from hetero_experts.workflow.problems import split_task
 
@@ -19,7 +19,7 @@ def create_pipeline() -> Pipeline:
     )
     return Pipeline(
         [
-            Pipeline(read, namespace="source", tags="choe"),
+            Pipeline(read, namespace="source", tags=FEW_SHOT),
             Pipeline([read, split], namespace="target", parameters="split", tags=METHODS),
             of_method("hope", withhold),
         ]

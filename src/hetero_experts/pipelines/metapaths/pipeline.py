@@ -4,7 +4,7 @@ from kedro.pipeline import Node, Pipeline
 
 from hetero_experts.data.propagation import build_operators
 from hetero_experts.data.views import build_views
-from hetero_experts.pipelines import ROLES, of_method
+from hetero_experts.pipelines import FEW_SHOT, ROLES, of_method
 from hetero_experts.pipelines.metapaths import nodes
 
 
@@ -24,7 +24,7 @@ def create_pipeline() -> Pipeline:
             views,
             namespace=role,
             parameters={"named": f"metapaths.{role}", "settings": "views"},
-            tags="choe",
+            tags=FEW_SHOT,
         )
         for role in ROLES
     ]

@@ -10,6 +10,7 @@ from hetero_experts.workflow.studies.steps import Recipes, Step
 _ENDS = {
     "hope": ("hope.classifier", "hope.scores", "hope.probabilities"),
     "choe": ("choe.prompts", "choe.scores", "choe.predictions"),
+    "baseline": ("baseline.adapted", "baseline.scores", "baseline.predictions"),
 }
 _PHASES = {"choe_pretraining": "pretraining", "training": "training", "evaluation": "scoring"}
 

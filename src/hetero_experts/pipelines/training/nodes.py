@@ -3,8 +3,11 @@
 from typing import Any
 
 from hetero_experts.config import HopeSettings
+from hetero_experts.data.graph import Graph
 from hetero_experts.data.pairs import Pairs
 from hetero_experts.data.targets import Targets
+from hetero_experts.data.tasks import NodeTask
+from hetero_experts.learning import baselines
 from hetero_experts.learning.inputs import Prepared
 from hetero_experts.workflow import problems
 
@@ -14,3 +17,10 @@ def train_classifier(
 ) -> problems.Model:
     """Train the backbone and its head, to classify nodes or pairs."""
     return problems.train(Prepared(*prepared), validation, settings, seed)
+
+
+def adapt_baseline(
+    pretrained: baselines.Pretrained, graph: Graph, task: NodeTask, *arguments: Any
+) -> baselines.Adapted:
+    """Fit a pre-trained baseline to each trial's shots, and predict every target node."""
+    return baselines.adapt_baseline(pretrained, graph, task.node_type, *arguments)

@@ -2,7 +2,7 @@
 
 from kedro.pipeline import Node, Pipeline
 
-from hetero_experts.data.shots import draw_shots
+from hetero_experts.data.shots import choose_shots
 from hetero_experts.learning.routing import fit_router
 from hetero_experts.learning.tuning import tune_prompts
 from hetero_experts.pipelines import PREPARED, of_method
@@ -10,7 +10,7 @@ from hetero_experts.pipelines.training import nodes
 
 
 def create_pipeline() -> Pipeline:
-    """Train HOPE's network. For CHoE, route once and tune all trials together."""
+    """Train HOPE's network, route once and tune all of CHoE's trials, or adapt a baseline."""
     for_hope = of_method(
         "hope",
         Node(
@@ -23,16 +23,19 @@ def create_pipeline() -> Pipeline:
     for_choe = of_method(
         "choe",
         Node(
-            draw_shots,
+            choose_shots,
             [
                 "target.graph",
                 "target.task",
+                "target.split",
+                "params:choe.protocol",
                 "params:choe.shots",
                 "params:choe.trials",
                 "params:seed",
             ],
             "choe.shots",
             name="draw_shots",
+            tags="baseline",
         ),
         Node(
             fit_router,
@@ -47,4 +50,23 @@ def create_pipeline() -> Pipeline:
             name="tune_prompts",
         ),
     )
-    return for_hope + for_choe
+    for_baseline = of_method(
+        "baseline",
+        Node(
+            nodes.adapt_baseline,
+            [
+                "baseline.pretrained",
+                "target.graph",
+                "target.task",
+                "target.views",
+                "target.features",
+                "choe.shots",
+                "params:baseline.epochs",
+                "params:baseline.learning_rate",
+                "params:seed",
+            ],
+            "baseline.adapted",
+            name="adapt_baseline",
+        ),
+    )
+    return for_hope + for_choe + for_baseline

@@ -10,7 +10,7 @@ from hetero_experts.config import flatten
 from hetero_experts.data.dataset import Task
 from hetero_experts.data.graph import Graph
 from hetero_experts.learning.link_metrics import HITS
-from hetero_experts.workflow.findings import ChoeFindings, HopeFindings
+from hetero_experts.workflow.findings import BaselineFindings, ChoeFindings, HopeFindings
 from hetero_experts.workflow.report.charts import line_chart
 from hetero_experts.workflow.scoring import MAJORITY, format_score
 from hetero_experts.workflow.studies import tables
@@ -34,6 +34,7 @@ def render_run_report(
     task: Task,
     hope: HopeFindings | None,
     choe: ChoeFindings | None,
+    baseline: BaselineFindings | None,
     parameters: Mapping[str, Any],
 ) -> str:
     """Return the report of one run, on whichever methods it has findings for.
@@ -43,10 +44,12 @@ def render_run_report(
         task: Its task.
         hope: The supervised model's findings.
         choe: The few-shot model's findings.
+        baseline: A few-shot baseline's findings.
         parameters: ``dataset``, ``source`` and the settings behind the findings.
     """
     page = _TEMPLATES.get_template("run.html")
-    return page.render(graph=graph, task=task, hope=hope, choe=choe, settings=flatten(parameters))
+    findings = {"hope": hope, "choe": choe, "baseline": baseline}
+    return page.render(graph=graph, task=task, **findings, settings=flatten(parameters))
 
 
 def render_study_report(study: Study, results: Results) -> str:

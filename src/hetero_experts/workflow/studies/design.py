@@ -97,6 +97,7 @@ def searchable(study: Study, recipes: Recipes) -> dict[str, Any]:
     """The study's settings, without those that are fixed or that decide what is scored."""
     run = expand(study, recipes)[0]
     fixed = {
+        "choe.protocol",
         "choe.shots",
         "choe.trials",
         *flatten(run.settings.split, "split"),

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from hetero_experts.learning.baselines import Adapted
 from hetero_experts.learning.tuning import Prompts
 from hetero_experts.storage import storable
 from hetero_experts.workflow.link_scoring import LinkScores
@@ -22,7 +23,7 @@ class Result:
 
 
 def keep_result(
-    model: Model | Prompts, scores: Scores | LinkScores, predictions: pd.DataFrame
+    model: Model | Prompts | Adapted, scores: Scores | LinkScores, predictions: pd.DataFrame
 ) -> Result:
     """End a run. The predictions are an input so that their time is counted."""
     return Result(scores.metrics, model.num_parameters, model.history)

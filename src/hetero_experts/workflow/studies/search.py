@@ -14,6 +14,7 @@ import pandas as pd
 from optuna import distributions
 from optuna.trial import TrialState
 
+from hetero_experts.config import Settings
 from hetero_experts.errors import InputError, preview
 from hetero_experts.progress import notify
 from hetero_experts.workflow.studies.design import Run, Study, expand, searchable
@@ -62,7 +63,7 @@ def search(study: Study, options: Search, recipes: Recipes, evaluate: Evaluate) 
     trials at that seed. The first trial has the study's own settings, where the ranges hold them.
     """
     own = searchable(study, recipes)
-    space = {key: _distribution(bounds, own[key]) for key, bounds in options.ranges.items()}
+    space = {key: _distribution(bounds, key) for key, bounds in options.ranges.items()}
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     tuner = optuna.create_study(
         direction="maximize",
@@ -122,10 +123,12 @@ def _run_round(
                 del live[trial]
 
 
-def _distribution(bounds: Range, example: Any) -> distributions.BaseDistribution:
+def _distribution(bounds: Range, key: str) -> distributions.BaseDistribution:
     if bounds.low is None or bounds.high is None:
         return distributions.CategoricalDistribution(bounds.choices)
-    if isinstance(example, int):
+    group, _, name = key.partition(".")
+    schema = getattr(Settings(), group).model_json_schema()["properties"][name]
+    if any(option.get("type") == "integer" for option in schema.get("anyOf", [schema])):
         return distributions.IntDistribution(
             math.ceil(bounds.low), math.ceil(bounds.high), log=bounds.log
         )
