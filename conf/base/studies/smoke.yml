@@ -5,9 +5,9 @@ base:
   hope.epochs: 15
   pretraining.epochs: 5
   choe.trials: 20
-  baseline.name: label_propagation
 axes:
   method: [hope, choe, baseline]
   hope.head: [linear, hope]
+  baseline.name: [label_propagation]
   choe.shots: [1, 3, 5]
 seeds: [1, 2, 3]
