@@ -126,7 +126,7 @@ def test_a_prompt_pushed_through_a_convolution_follows_the_definition(name):
     with seeded(0):
         tuner = model.tuners(domain)(Trials(rows, codes, 3))
     tune(tuner, codes, Schedule(0.05, epochs=3))
-    graph = torch.from_numpy(matrices.normalised(domain.union).toarray())
+    graph = torch.from_numpy(domain.union.toarray())
     if name == "gpf_plus":
         x = domain.unit_features
         h = model.encode(graph @ (x + tuner.prompt.mixture(x) @ tuner.prompt.bases))
@@ -147,7 +147,7 @@ def test_each_trial_stops_on_its_own_and_keeps_its_best_epoch():
 
         def forward(self):
             logits = torch.tensor([[[margin, 0.0]] for margin in next(margins)])
-            return Fit(logits, -self.steps.sum())
+            return Fit(logits, penalty=-self.steps.sum())
 
         def predict(self):
             return self.steps
@@ -190,8 +190,8 @@ def test_a_thinned_matrix_keeps_its_self_loops_and_on_average_its_sums():
 
 
 def test_page_ranks_are_the_fixed_point_of_a_walk_with_restarts():
-    view = source()[2]["player-player"]
-    ranks, step = page_ranks(view).numpy(), matrices.normalised(view)
+    step = matrices.normalised(source()[2]["player-player"])
+    ranks = page_ranks(step).numpy()
     np.testing.assert_allclose(ranks, 0.05 * np.eye(80) + 0.95 * (step @ ranks), atol=1e-3)
     assert ranks.min() > 0
 

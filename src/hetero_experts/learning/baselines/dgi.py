@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from hetero_experts.learning.baselines.base import Objective, Probed
 from hetero_experts.learning.baselines.domain import Domain, Schema
-from hetero_experts.learning.baselines.matrices import normalised, to_operator
+from hetero_experts.learning.baselines.matrices import to_operator
 from hetero_experts.learning.baselines.tuning import Schedule
 from hetero_experts.nn.baselines.layers import Linear, glorot
 from hetero_experts.nn.baselines.losses import infomax
@@ -26,7 +26,7 @@ class Dgi(Probed):
         self.bias = nn.Parameter(torch.zeros(1))
 
     def objective(self, source: Domain) -> Objective:
-        graph, x = to_operator(normalised(source.union)), source.unit_features
+        graph, x = to_operator(source.union), source.unit_features
         real = graph(x)
 
         def loss() -> Tensor:
@@ -36,4 +36,4 @@ class Dgi(Probed):
         return loss
 
     def embed(self, target: Domain) -> Tensor:
-        return self.encode(to_operator(normalised(target.union))(target.unit_features))
+        return self.encode(to_operator(target.union)(target.unit_features))

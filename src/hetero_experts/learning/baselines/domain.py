@@ -15,6 +15,7 @@ from hetero_experts.config import AlignmentSettings
 from hetero_experts.data.graph import Graph
 from hetero_experts.data.metapaths import steps_from
 from hetero_experts.errors import InputError
+from hetero_experts.learning.baselines.matrices import normalised
 from hetero_experts.learning.embeddings import fit_alignment
 from hetero_experts.storage import storable
 
@@ -30,14 +31,14 @@ class Schema(NamedTuple):
         views: The meta-paths.
         node_types: All types.
         relations: The steps that leave the classified type.
-        neighbour_types: The types that they lead to.
+        neighbour_types: The types that they lead to, each with its number of nodes.
     """
 
     feature_dim: int
     views: tuple[str, ...]
     node_types: tuple[str, ...]
     relations: tuple[str, ...]
-    neighbour_types: tuple[str, ...]
+    neighbour_types: dict[str, int]
 
 
 class Links(NamedTuple):
@@ -60,14 +61,14 @@ class Domain:
         self.graph, self.node_type, self.views = graph, node_type, views
         self.num_nodes, self.feature_dim = features.shape
         self.features = torch.tensor(features, dtype=torch.float32)
-        self.unit_features = F.normalize(self.features)
+        self.unit_features = _unit_rows(self.features)
         self._unit_features = {node_type: self.unit_features}
 
     @property
     def schema(self) -> Schema:
-        ends = dict.fromkeys(links.node_type for links in self.relations.values())
-        names = self.views, self.node_types, self.relations, ends
-        return Schema(self.feature_dim, *map(tuple, names))
+        ends = {node_type: matrix.shape[1] for node_type, matrix in self.relations.values()}
+        names = tuple(self.views), tuple(self.node_types), tuple(self.relations)
+        return Schema(self.feature_dim, *names, ends)
 
     @cached_property
     def node_types(self) -> list[str]:
@@ -77,8 +78,12 @@ class Domain:
 
     @cached_property
     def union(self) -> sparse.csr_array:
-        """The edges of all views, which is the graph that a homogeneous method sees."""
-        return reduce(add, self.views.values())
+        """The edges of all views, which is the graph that a homogeneous method sees.
+
+        Its weights are the mean of the normalised views. Without them, a view with a thousand
+        neighbours a node would drown one with ten.
+        """
+        return reduce(add, map(normalised, self.views.values())) * np.float32(1 / len(self.views))
 
     @cached_property
     def relations(self) -> dict[str, Links]:
@@ -89,11 +94,11 @@ class Domain:
         }
 
     def unit_features_of(self, node_type: str) -> Tensor:
-        """Any type's aligned ``[nodes, feature_dim]`` features, with rows of length 1 or 0."""
+        """Any type's aligned ``[nodes, feature_dim]`` features, centred and with unit rows."""
         if node_type not in self._unit_features:
             settings = AlignmentSettings(feature_dim=self.feature_dim)
             features = fit_alignment(self.graph, node_type, settings).encode(self.graph)
-            self._unit_features[node_type] = F.normalize(torch.from_numpy(features).float())
+            self._unit_features[node_type] = _unit_rows(torch.from_numpy(features).float())
         return self._unit_features[node_type]
 
     def require_small(self, title: str) -> None:
@@ -103,3 +108,8 @@ class Domain:
                 f"{title} compares every pair of {self.node_type!r} nodes, and takes at most "
                 f"{_MAX_PAIRWISE_NODES:,}, not {self.num_nodes:,}. Choose another baseline.name."
             )
+
+
+def _unit_rows(x: Tensor) -> Tensor:
+    """Centre first, or the leading component, which is nearly constant, sets every length."""
+    return F.normalize(x - x.mean(0))

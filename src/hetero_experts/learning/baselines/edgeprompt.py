@@ -10,7 +10,7 @@ from torch.nn import functional as F
 from hetero_experts.learning.baselines.base import Baseline, Objective
 from hetero_experts.learning.baselines.domain import Domain, Schema
 from hetero_experts.learning.baselines.grace import convolution_objective
-from hetero_experts.learning.baselines.matrices import block, normalised, to_operator
+from hetero_experts.learning.baselines.matrices import block, to_operator
 from hetero_experts.learning.baselines.tuning import Fit, MakeTuner, Schedule, Trials, Tuner
 from hetero_experts.nn.baselines.encoders import Gcn
 from hetero_experts.nn.baselines.layers import Classifier, glorot, projection_head
@@ -36,7 +36,7 @@ class EdgePrompt(Baseline):
         return convolution_objective(self.encoder, self.head, source, source.features)
 
     def tuners(self, target: Domain) -> MakeTuner:
-        matrix = normalised(target.union)
+        matrix = target.union
         graph = to_operator(matrix)
         first = self.encoder.layers[0](graph(target.features))
         return partial(_MessagePrompt, self.encoder, matrix, graph, first)
@@ -66,7 +66,8 @@ class _MessagePrompt(Tuner):
         )
 
     def forward(self) -> Fit:
-        return Fit(self.classify(self._embed(self.weights.matmul, *self.nearby)))
+        shots = self._embed(self.weights.matmul, *self.nearby)
+        return Fit(self.classify(shots), self.classify.prior())
 
     def predict(self) -> Tensor:
         return self.classify(self._embed(self.graph, *self.everyone))

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from hetero_experts.learning.baselines.dgi import Dgi
 from hetero_experts.learning.baselines.domain import Domain
-from hetero_experts.learning.baselines.matrices import block, normalised, to_operator
+from hetero_experts.learning.baselines.matrices import block, to_operator
 from hetero_experts.learning.baselines.tuning import Fit, MakeTuner, Schedule, Trials, Tuner
 from hetero_experts.nn.baselines.layers import Classifier
 from hetero_experts.nn.baselines.operators import Operator
@@ -24,7 +24,7 @@ class GpfPlus(Dgi):
     batched = False
 
     def tuners(self, target: Domain) -> MakeTuner:
-        matrix, x = normalised(target.union), target.unit_features
+        matrix, x = target.union, target.unit_features
         graph = to_operator(matrix)
         return partial(_FeaturePrompt, self.encode, matrix, graph, x, graph(x))
 
@@ -57,7 +57,8 @@ class _FeaturePrompt(Tuner):
 
     def forward(self) -> Fit:
         mixtures = self.weights @ self.prompt.mixture(self.nearby)
-        return Fit(self.classify(self._embed(self.averaged[self.rows], mixtures)))
+        shots = self._embed(self.averaged[self.rows], mixtures)
+        return Fit(self.classify(shots), self.classify.prior())
 
     def predict(self) -> Tensor:
         return self.classify(self._embed_all())

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from hetero_experts.learning.baselines.base import Objective, Probed
 from hetero_experts.learning.baselines.domain import Domain, Schema
-from hetero_experts.learning.baselines.matrices import normalised, to_operator
+from hetero_experts.learning.baselines.matrices import to_operator
 from hetero_experts.learning.baselines.tuning import Schedule
 from hetero_experts.nn.baselines.encoders import Gcn
 from hetero_experts.nn.baselines.layers import projection_head
@@ -57,4 +57,4 @@ class Grace(Probed):
         return convolution_objective(self.encoder, self.head, source, source.unit_features)
 
     def embed(self, target: Domain) -> Tensor:
-        return self.encoder(to_operator(normalised(target.union)), target.unit_features)
+        return self.encoder(to_operator(target.union), target.unit_features)

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from hetero_experts.learning.baselines.base import Baseline, Objective
 from hetero_experts.learning.baselines.domain import Domain, Schema
 from hetero_experts.learning.baselines.grace import Contrast
-from hetero_experts.learning.baselines.matrices import for_attention, normalised, thinned
+from hetero_experts.learning.baselines.matrices import for_attention, thinned
 from hetero_experts.learning.baselines.tuning import Fit, MakeTuner, Schedule, Trials, Tuner
 from hetero_experts.nn.attention import Neighbourhoods
 from hetero_experts.nn.baselines import losses
@@ -33,11 +33,10 @@ _SAMPLED_GRAPHS, _NEIGHBOURS = 8, 16
 
 
 class _Target(NamedTuple):
-    """The features, the union of the views, that union whole and sampled, and its PageRank."""
+    """The features, the union of the views, samples of that union, and its PageRank."""
 
     x: Tensor
     matrix: sparse.csr_array
-    graph: Neighbourhoods
     sampled: list[Neighbourhoods]
     ranks: Tensor
 
@@ -69,7 +68,7 @@ class GraphLora(Baseline):
     def tuners(self, target: Domain) -> MakeTuner:
         target.require_small(self.title)
         union, sampled = target.union, _sampled_graphs(target)
-        shared = _Target(target.features, union, for_attention(union), sampled, page_ranks(union))
+        shared = _Target(target.features, union, sampled, page_ranks(union))
         return partial(_LowRank, self, shared)
 
 
@@ -78,8 +77,8 @@ def _sampled_graphs(domain: Domain) -> list[Neighbourhoods]:
 
 
 def page_ranks(matrix: sparse.csr_array) -> Tensor:
-    """Personalised PageRank, ``[nodes, nodes]``, with zeros raised to the least other entry."""
-    system = torch.from_numpy(normalised(matrix).toarray()).mul_(_RESTART - 1)
+    """Personalised PageRank on a normalised matrix, with zeros raised to the least other entry."""
+    system = torch.from_numpy(matrix.toarray()).mul_(_RESTART - 1)
     system.diagonal().add_(1)
     ranks = torch.linalg.inv(system).mul_(_RESTART)
     least = float(np.min(ranks.numpy(), where=ranks.numpy() > 0, initial=1))
@@ -124,11 +123,12 @@ class _LowRank(Tuner):
         source = self.model.source_sample[torch.randperm(_SOURCE_ROWS)[:_BATCH_ROWS]]
         matching = losses.discrepancy(x[batch], source, weights / weights.mean(1, keepdim=True))
         contrast = losses.node_contrast(frozen, added, _CONTRAST.temperature, self.kin)
-        edges = torch.from_numpy(self.target.matrix[rows.numpy()][:, rows.numpy()].toarray())
+        edges = torch.from_numpy(self.target.matrix[rows.numpy()][:, rows.numpy()].toarray() > 0)
         structure = losses.structure(logits.softmax(1), edges.float(), self.edge_weight)
         penalty = _MATCHING * matching + _CONTRASTING * contrast + _STRUCTURE * structure
-        return Fit(logits[None, :shots], penalty)
+        return Fit(logits[None, :shots], penalty=penalty)
 
     def predict(self) -> Tensor:
         x = self.project(self.target.x)
-        return self._run(self.target.graph, x, torch.arange(len(x)))[0][None]
+        logits = [self._run(graph, x, torch.arange(len(x)))[0] for graph in self.target.sampled]
+        return torch.stack(logits).mean(0, keepdim=True)

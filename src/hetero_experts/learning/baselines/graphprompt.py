@@ -18,7 +18,7 @@ from hetero_experts.nn.baselines.prompts import cosines, prototypes
 
 
 class GraphPrompt(Baseline):
-    """A GIN of three layers on the union of the views."""
+    """A GIN of three layers on the union of the views, whose sums take no weights."""
 
     title = "GraphPrompt"
     pretraining = Schedule(1e-3, epochs=200)
@@ -33,13 +33,14 @@ class GraphPrompt(Baseline):
         return graph(self.encoder(graph, x))
 
     def objective(self, source: Domain) -> Objective:
-        graph, triples = to_operator(source.union), Triples(source.union)
+        edges = source.union > 0
+        graph, triples = to_operator(edges), Triples(edges)
         return lambda: link_preference(
             *F.embedding(triples.draw(), self.summarise(graph, source.features))
         )
 
     def tuners(self, target: Domain) -> MakeTuner:
-        return partial(_Readout, self.summarise(to_operator(target.union), target.features))
+        return partial(_Readout, self.summarise(to_operator(target.union > 0), target.features))
 
 
 class _Readout(Tuner):

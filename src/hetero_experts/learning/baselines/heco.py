@@ -21,6 +21,7 @@ from hetero_experts.nn.baselines.layers import (
     Linear,
     Matched,
     NeighbourAttention,
+    glorot,
     projection_head,
 )
 from hetero_experts.nn.baselines.losses import co_contrast
@@ -28,6 +29,8 @@ from hetero_experts.nn.baselines.operators import Operator
 from hetero_experts.nn.dropout import Dropout
 
 WIDTH = 64
+# That of a bag of words whose entries sum to 1, for which the learning rate was chosen.
+_ROW_LENGTH = 0.1
 _FEATURE_DROPOUT = 0.3
 _ATTENTION_DROPOUT = 0.5
 _SAMPLED_NEIGHBOURS = 7
@@ -41,17 +44,17 @@ class Heco(Probed):
     """A projection for each type, attention for each relation and a convolution for each view."""
 
     title = "HeCo"
-    pretraining = Schedule(8e-4, epochs=600)
+    pretraining = Schedule(8e-4, epochs=600, patience=5)
 
     def __init__(self, schema: Schema) -> None:
         super().__init__(schema)
 
-        def projection() -> nn.Module:
-            linear = Linear(schema.feature_dim, WIDTH, HECO_GAIN)
-            return nn.Sequential(linear, Dropout(_FEATURE_DROPOUT), nn.ELU())
-
-        self.project = projection()
-        self.project_neighbours = Matched(schema.neighbour_types, projection)
+        self.finish = nn.Sequential(Dropout(_FEATURE_DROPOUT), nn.ELU())
+        self.linear = Linear(schema.feature_dim, WIDTH, HECO_GAIN)
+        self.neighbour_types = list(schema.neighbour_types)
+        self.tables = nn.ParameterList(  # the projections of one-hot features
+            glorot(count, WIDTH, HECO_GAIN) for count in schema.neighbour_types.values()
+        )
         self.attend = Matched(
             schema.relations, lambda: NeighbourAttention(WIDTH, _ATTENTION_DROPOUT)
         )
@@ -60,6 +63,10 @@ class Heco(Probed):
         )
         self.fuse_relations, self.fuse_views = Fusion(WIDTH), Fusion(WIDTH)
         self.head = projection_head(WIDTH, HECO_GAIN)
+
+    def project(self, x: Tensor) -> Tensor:
+        """Map ``[nodes, F]`` unit rows to ``[nodes, WIDTH]``."""
+        return self.finish(self.linear(_ROW_LENGTH * x))
 
     def metapath_view(self, views: Mapping[str, Operator], h: Tensor) -> Tensor:
         """Encode the projected ``[nodes, WIDTH]`` features over normalised views."""
@@ -70,7 +77,7 @@ class Heco(Probed):
         outputs = []
         for name, (node_type, matrix) in source.relations.items():
             drawn = sample_neighbours(matrix, _SAMPLED_NEIGHBOURS)
-            others = self.project_neighbours(node_type, source.unit_features_of(node_type))
+            others = self.finish(self.tables[self.neighbour_types.index(node_type)])
             outputs.append(
                 self.attend(name, h, F.embedding(drawn.clamp(min=0), others), drawn >= 0)
             )

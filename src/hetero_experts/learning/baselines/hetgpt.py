@@ -85,7 +85,7 @@ class _MultiView(Tuner):
 
     def _encode_neighbours(self, node_type: str, rows: Tensor) -> Tensor:
         x = self.prompts[self.types.index(node_type)](self.target.unit_features_of(node_type)[rows])
-        return self.encoder.project_neighbours(node_type, x)
+        return self.encoder.project(x)
 
     def _attend(self, h: Tensor, rows: Tensor, blocks: list[Block]) -> Tensor:
         """What ``rows`` receive over each relation and then each view: ``[all, rows, WIDTH]``."""
@@ -108,7 +108,7 @@ class _MultiView(Tuner):
     def forward(self) -> Fit:
         received = self._attend(self._encode(self.sampled), self.rows, self.blocks)
         penalty = _ORTHOGONALITY * orthogonality(self.classes)
-        return Fit(self._classify(received, slice(None)), penalty)
+        return Fit(self._classify(received, slice(None)), penalty=penalty)
 
     def predict(self) -> Tensor:
         h = self._encode(self.views)

@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 from hetero_experts.learning.baselines.base import Baseline, Objective
 from hetero_experts.learning.baselines.domain import Domain
-from hetero_experts.learning.baselines.matrices import normalised, to_operator
+from hetero_experts.learning.baselines.matrices import to_operator
 from hetero_experts.learning.baselines.tuning import Fit, MakeTuner, Schedule, Trials, Tuner
 from hetero_experts.nn.baselines.operators import Operator
 
@@ -17,7 +17,7 @@ _SPREAD = 0.9
 
 
 class LabelPropagation(Baseline):
-    """Spreads the shots' labels over the mean of the normalised views."""
+    """Spreads the shots' labels over the union of the views."""
 
     title = "Label propagation"
     pretraining = tuning = Schedule(0.0, epochs=0)
@@ -26,8 +26,7 @@ class LabelPropagation(Baseline):
         return partial(torch.zeros, ())
 
     def tuners(self, target: Domain) -> MakeTuner:
-        mean = sum(map(normalised, target.views.values())) / len(target.views)
-        return partial(_Spreader, to_operator(mean))
+        return partial(_Spreader, to_operator(target.union))
 
 
 class _Spreader(Tuner):

@@ -47,9 +47,10 @@ def normalised(matrix: sparse.csr_array) -> sparse.csr_array:
 
 
 def thinned(matrix: sparse.csr_array, most: int) -> sparse.csr_array:
-    """Keep the diagonal and about ``most`` entries a row, scaled up so that sums are unbiased."""
+    """Keep the diagonal and, by weight, about ``most`` entries a row. Sums stay unbiased."""
     counts = np.diff(matrix.indptr)
-    chances = np.minimum(most / counts.clip(min=1), 1).astype(np.float32).repeat(counts)
+    chances = np.minimum(matrix.data * most / matrix.sum(axis=1).repeat(counts), 1)
+    chances[(counts <= most).repeat(counts)] = 1
     chances[_receivers(matrix) == matrix.indices] = 1
     (kept,) = (torch.rand(len(chances)).numpy() < chances).nonzero()
     cells = (

@@ -37,9 +37,16 @@ class Trials(NamedTuple):
 
 
 class Fit(NamedTuple):
-    """The shots' ``[trials, shots, classes]`` logits, and what is added to their loss."""
+    """One pass over the shots.
+
+    Attributes:
+        logits: ``[trials, shots, classes]``.
+        prior: ``[trials]``, added to the sum of the shots' cross-entropies.
+        penalty: Further losses, which are minimised but do not decide when to stop.
+    """
 
     logits: Tensor
+    prior: Tensor | float = 0.0
     penalty: Tensor | float = 0.0
 
 
@@ -78,19 +85,19 @@ class Probe(Tuner):
         self.classify = Classifier(embeddings, len(trials.rows), trials.classes)
 
     def forward(self) -> Fit:
-        return Fit(self.classify(self.shots))
+        return Fit(self.classify(self.shots), self.classify.prior())
 
     def predict(self) -> Tensor:
         return self.classify(self.embeddings)
 
 
 def tune(tuner: Tuner, codes: Tensor, schedule: Schedule) -> Tensor:
-    """Leave each trial as it was at its lowest cross-entropy on the shots.
+    """Leave each trial as it was at its lowest loss on the shots.
 
     Adam treats every number separately, so trials that share a step do not affect each other.
 
     Returns:
-        The ``[epochs, trials]`` cross-entropies, which are NaN once a trial has stopped.
+        The ``[epochs, trials]`` losses, which are NaN once a trial has stopped.
     """
     parameters = tuner.tuned
     if not parameters:
@@ -105,8 +112,10 @@ def tune(tuner: Tuner, codes: Tensor, schedule: Schedule) -> Tensor:
     lowest, waited = torch.full((len(codes),), torch.inf), torch.zeros(len(codes))
     history = []
     for epoch in range(schedule.epochs + 1):  # the last pass only judges the last step
-        logits, penalty = tuner()
-        losses = F.cross_entropy(logits.mT, codes, reduction="none").mean(1)
+        logits, prior, penalty = tuner()
+        losses = (
+            F.cross_entropy(logits.mT, codes, reduction="none").mean(1) + prior / codes.shape[1]
+        )
         with torch.no_grad():
             running = waited < schedule.patience
             if not losses[running].isfinite().all():

@@ -12,6 +12,7 @@ from hetero_experts.nn.attention.kernels import linear
 from hetero_experts.nn.choe.autoencoder import SemanticAttention
 
 HECO_GAIN = 2**0.5
+_PRIOR_VARIANCE = 10.0
 
 
 def glorot(rows: int, columns: int, gain: float = 1.0) -> nn.Parameter:
@@ -116,6 +117,10 @@ class Classifier(nn.Module):
         self.scale = float((embeddings.detach() - self.centre).square().sum(1).mean().sqrt()) or 1.0
         self.weight = nn.Parameter(torch.zeros(trials, embeddings.shape[1], classes))
         self.bias = nn.Parameter(torch.zeros(trials, 1, classes))
+
+    def prior(self) -> Tensor:
+        """``[trials]`` Gaussian priors. Without one, Adam gives noise the weight of signal."""
+        return self.weight.square().sum((1, 2)) / (2 * _PRIOR_VARIANCE)
 
     def forward(self, x: Tensor) -> Tensor:
         """Map ``[trials, rows, dim]`` or ``[rows, dim]`` to ``[trials, rows, classes]`` logits."""
