@@ -32,6 +32,7 @@ class Schema(NamedTuple):
         node_types: All types.
         relations: The steps that leave the classified type.
         neighbour_types: The types that they lead to, each with its number of nodes.
+        onward_relations: The steps that leave those types.
     """
 
     feature_dim: int
@@ -39,10 +40,11 @@ class Schema(NamedTuple):
     node_types: tuple[str, ...]
     relations: tuple[str, ...]
     neighbour_types: dict[str, int]
+    onward_relations: tuple[str, ...]
 
 
 class Links(NamedTuple):
-    """One relation's boolean ``[classified nodes, nodes of node_type]`` matrix."""
+    """One relation's boolean matrix, whose columns are the nodes of ``node_type``."""
 
     node_type: str
     matrix: sparse.csr_array
@@ -68,7 +70,8 @@ class Domain:
     def schema(self) -> Schema:
         ends = {node_type: matrix.shape[1] for node_type, matrix in self.relations.values()}
         names = tuple(self.views), tuple(self.node_types), tuple(self.relations)
-        return Schema(self.feature_dim, *names, ends)
+        onward = tuple(name for end in ends for name in self.relations_of(end))
+        return Schema(self.feature_dim, *names, ends, onward)
 
     @cached_property
     def node_types(self) -> list[str]:
@@ -88,9 +91,13 @@ class Domain:
     @cached_property
     def relations(self) -> dict[str, Links]:
         """Every step that leaves the classified type, by name."""
+        return self.relations_of(self.node_type)
+
+    def relations_of(self, node_type: str) -> dict[str, Links]:
+        """Every step that leaves any type, by name."""
         return {
             "~" * step.backwards + str(step.relation): Links(step.end, step.matrix(self.graph) > 0)
-            for step in steps_from(self.graph, self.node_type)
+            for step in steps_from(self.graph, node_type)
         }
 
     def unit_features_of(self, node_type: str) -> Tensor:

@@ -44,7 +44,7 @@ class Heco(Probed):
     """A projection for each type, attention for each relation and a convolution for each view."""
 
     title = "HeCo"
-    pretraining = Schedule(8e-4, epochs=600, patience=5)
+    pretraining = Schedule(8e-4, epochs=250)
 
     def __init__(self, schema: Schema) -> None:
         super().__init__(schema)
@@ -77,7 +77,8 @@ class Heco(Probed):
         outputs = []
         for name, (node_type, matrix) in source.relations.items():
             drawn = sample_neighbours(matrix, _SAMPLED_NEIGHBOURS)
-            others = self.finish(self.tables[self.neighbour_types.index(node_type)])
+            table = self.tables[self.neighbour_types.index(node_type)]
+            others = h if node_type == source.node_type else self.finish(table)
             outputs.append(
                 self.attend(name, h, F.embedding(drawn.clamp(min=0), others), drawn >= 0)
             )

@@ -11,6 +11,7 @@ from hetero_experts.learning.baselines.matrices import row_means, to_operator
 from hetero_experts.learning.baselines.tuning import Schedule
 from hetero_experts.nn.baselines.layers import Linear, Matched, glorot
 from hetero_experts.nn.baselines.losses import agreement, redundancy
+from hetero_experts.nn.baselines.operators import Operator
 from hetero_experts.nn.baselines.similarity import far_sums, self_expression
 
 _WIDTH = 256
@@ -18,18 +19,26 @@ _ALPHA, _BETA, _GAMMA, _ETA, _RHO = 100.0, 500.0, 10.0, 1.0, 0.9
 
 
 class _Inputs(NamedTuple):
-    """The features X, their product ``D @ X``, and the neighbours' mean under each relation."""
+    """All that needs no weights.
+
+    Attributes:
+        x: The features X.
+        far: ``D @ X``.
+        averages: For each relation of the classified type, where it leads and its mean.
+        onward: For each of those types and each of its relations, the neighbours' mean features.
+    """
 
     x: Tensor
     far: Tensor
-    means: dict[str, Tensor]
+    averages: dict[str, tuple[str, Operator]]
+    onward: dict[str, dict[str, Tensor]]
 
 
 class Hero(Probed):
-    """A self-expressive layer, and one layer with a linear map for each relation."""
+    """A self-expressive layer, and two layers with a linear map for each relation."""
 
     title = "HERO"
-    pretraining = Schedule(2.5e-3)
+    pretraining = Schedule(5e-4, epochs=150)
 
     def __init__(self, schema: Schema) -> None:
         super().__init__(schema)
@@ -38,21 +47,34 @@ class Hero(Probed):
             return nn.Sequential(Linear(in_dim, _WIDTH), nn.ReLU())
 
         self.weight = glorot(_WIDTH, schema.feature_dim)
-        self.relate = Matched(schema.relations, lambda: rectified(schema.feature_dim))
+        self.first = Matched(schema.onward_relations, lambda: rectified(schema.feature_dim))
+        self.second = Matched(schema.relations, lambda: rectified(_WIDTH))
         self.combine = Linear(_WIDTH + schema.feature_dim, _WIDTH)
         self.g, self.g1, self.p = (rectified(_WIDTH).requires_grad_(False) for _ in range(3))
 
     def _inputs(self, domain: Domain) -> _Inputs:
         domain.require_small(self.title)
-        means = {
-            name: to_operator(row_means(matrix))(domain.unit_features_of(node_type))
-            for name, (node_type, matrix) in domain.relations.items()
-        }
-        return _Inputs(domain.unit_features, far_sums(domain.unit_features, _RHO), means)
 
-    def _branches(self, x: Tensor, far: Tensor, means: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
+        def averages(node_type: str) -> dict[str, tuple[str, Operator]]:
+            links = domain.relations_of(node_type).items()
+            return {name: (end, to_operator(row_means(matrix))) for name, (end, matrix) in links}
+
+        onward = {
+            start: {
+                n: mean(domain.unit_features_of(end)) for n, (end, mean) in averages(start).items()
+            }
+            for start in domain.schema.neighbour_types
+        }
+        x = domain.unit_features
+        return _Inputs(x, far_sums(x, _RHO), averages(domain.node_type), onward)
+
+    def _branches(self, inputs: _Inputs) -> tuple[Tensor, Tensor]:
         """``Z_het`` and ``Z_hom``."""
-        related = torch.stack([self.relate(name, mean) for name, mean in means.items()]).mean(0)
+        x, far, averages, onward = inputs
+        hidden = {node_type: _relate(self.first, means) for node_type, means in onward.items()}
+        related = _relate(
+            self.second, {n: mean(hidden[end]) for n, (end, mean) in averages.items()}
+        )
         similar = self_expression(x, far, self.weight, _ALPHA, _BETA)
         return self.combine(torch.cat([related, x], 1)), similar
 
@@ -60,7 +82,7 @@ class Hero(Probed):
         inputs = self._inputs(source)
 
         def loss() -> Tensor:
-            het, hom = self._branches(*inputs)
+            het, hom = self._branches(inputs)
             p_het, p_hom, q_het, q_hom = self.g(het), self.g(hom), self.g1(het), self.g1(hom)
             t = self.p(q_hom)
             shared = _GAMMA * (redundancy(p_het) + redundancy(p_hom)) - agreement(p_het, p_hom)
@@ -70,4 +92,10 @@ class Hero(Probed):
         return loss
 
     def embed(self, target: Domain) -> Tensor:
-        return torch.cat(self._branches(*self._inputs(target)), 1)
+        return torch.cat(self._branches(self._inputs(target)), 1)
+
+
+def _relate(layer: Matched, means: dict[str, Tensor]) -> Tensor:
+    """Map the neighbours' mean under each relation, and average over the relations."""
+    first, *others = (layer(name, mean) for name, mean in means.items())
+    return sum(others, first) / len(means)

@@ -39,7 +39,7 @@ class Hgmae(Probed):
     """A HAN encoder of two layers and a HAN decoder of one."""
 
     title = "HGMAE"
-    pretraining = Schedule(8e-4, epochs=300, patience=10)
+    pretraining = Schedule(8e-4, epochs=200, patience=10)
 
     def __init__(self, schema: Schema) -> None:
         super().__init__(schema)
@@ -86,11 +86,11 @@ class Hgmae(Probed):
             rows, masked = self.mask(x, min(next(shares), _LAST_MASK))
             h = self.encode(graphs, masked)
             restored, _ = self.decoder(graphs, self.for_attributes(h).index_fill(0, rows, 0))
-            attributes = F.cosine_similarity(restored[rows], x[rows])
-            places = F.cosine_similarity(self.for_positions(h), positions)
-            return scaled_cosine_error(
-                attributes, _ATTRIBUTE_EXPONENT
-            ) + _POSITION_WEIGHT * scaled_cosine_error(places, _ATTRIBUTE_EXPONENT)
+            attributes, places = (
+                scaled_cosine_error(F.cosine_similarity(*pair), _ATTRIBUTE_EXPONENT)
+                for pair in ((restored[rows], x[rows]), (self.for_positions(h), positions))
+            )
+            return attributes + _POSITION_WEIGHT * places
 
         def edge_loss() -> Tensor:
             kept = {n: g.drop_edges(_EDGE_DROP, torch.default_generator) for n, g in graphs.items()}

@@ -7,7 +7,6 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn import functional as F
 
-from hetero_experts.data.metapaths import steps_from
 from hetero_experts.learning.baselines.base import Baseline, Objective
 from hetero_experts.learning.baselines.domain import Domain, Schema
 from hetero_experts.learning.baselines.matrices import Triples, block, normalised, to_operator
@@ -27,7 +26,7 @@ class HgPrompt(Baseline):
 
     title = "HGPrompt"
     pretraining = Schedule(1e-3, epochs=300, patience=30, weight_decay=1e-6)
-    tuning = Schedule(1.0, weight_decay=1e-6)
+    tuning = Schedule(0.01, weight_decay=1e-6)
     batched = False
 
     def __init__(self, schema: Schema) -> None:
@@ -48,9 +47,11 @@ class HgPrompt(Baseline):
         )
 
     def tuners(self, target: Domain) -> MakeTuner:
+        """The subgraphs are the whole graph, each relation and each view."""
         whole = _untyped(target)
         subgraphs = [whole[: target.num_nodes]]
         subgraphs += [_widen(target, *links) for links in target.relations.values()]
+        subgraphs += [_widen(target, target.node_type, view) for view in target.views.values()]
         h, stacked = self.encode(target, to_operator(normalised(whole))), sparse.vstack(subgraphs)
         return partial(_DualPrompt, h, stacked, to_operator(stacked), len(subgraphs))
 
@@ -67,7 +68,7 @@ def _untyped(domain: Domain) -> sparse.csr_array:
     graph, strips = domain.graph, []
     for name in domain.node_types:
         loops = _widen(domain, name, sparse.eye_array(len(graph.ids[name]), dtype=bool).tocsr())
-        links = (_widen(domain, s.end, s.matrix(graph) > 0) for s in steps_from(graph, name))
+        links = (_widen(domain, *each) for each in domain.relations_of(name).values())
         strips.append(sum(links, loops))
     return sparse.vstack(strips, format="csr")
 
