@@ -19,7 +19,7 @@ from torch import Tensor
 from hetero_experts import load_dataset
 from hetero_experts.config import ViewSettings
 from hetero_experts.data.views import build_views, plan_views
-from hetero_experts.learning.pretraining import to_neighbourhoods
+from hetero_experts.learning.experts import to_neighbourhoods
 from hetero_experts.nn.attention import GraphAttention, Neighbourhoods
 from hetero_experts.nn.choe.autoencoder import MaskedAutoencoder
 from hetero_experts.nn.choe.experts import LayerFactory

@@ -138,6 +138,18 @@ target.features:
   versioned: true
   metadata: {kedro-viz: {layer: features}}
 
+source.diffusion:
+  type: ${_artifact}
+  filepath: data/04_feature/${_source}/diffusion.safetensors
+  versioned: true
+  metadata: {kedro-viz: {layer: features}}
+
+target.diffusion:
+  type: ${_artifact}
+  filepath: data/04_feature/${_target}/diffusion.safetensors
+  versioned: true
+  metadata: {kedro-viz: {layer: features}}
+
 hope.encoders:
   type: ${_artifact}
   filepath: data/04_feature/${_target}/encoders.safetensors
@@ -149,6 +161,18 @@ hope.embeddings:
   filepath: data/04_feature/${_target}/embeddings.safetensors
   versioned: true
   metadata: {kedro-viz: {layer: features}}
+
+source.banks:
+  type: ${_artifact}
+  filepath: data/05_model_input/${_source}/banks.safetensors
+  versioned: true
+  metadata: {kedro-viz: {layer: model input}}
+
+target.banks:
+  type: ${_artifact}
+  filepath: data/05_model_input/${_target}/banks.safetensors
+  versioned: true
+  metadata: {kedro-viz: {layer: model input}}
 
 hope.feature_channels:
   type: ${_artifact}

@@ -38,6 +38,10 @@ class Block(BaseModel):
         return value
 
 
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, int | float) else value
+
+
 @storable("settings.split")
 class SplitSettings(Block):
     """How HOPE's labels, or a link task's edges, are divided."""
@@ -171,10 +175,7 @@ class HopeSettings(Block):
     weight_decay: Weight = 0.0
     """Decoupled, as in AdamW."""
 
-    @field_validator("fanouts", mode="before")
-    @classmethod
-    def _one_layer(cls, value: Any) -> Any:
-        return [value] if isinstance(value, int) else value
+    _one_or_more = field_validator("fanouts", mode="before")(_as_list)
 
     @model_validator(mode="after")
     def _check_loads(self) -> Self:
@@ -190,7 +191,7 @@ class ViewSettings(Block):
     max_density: Annotated[float, Field(gt=0, le=1)] = 0.8
     """A derived path that links a larger share of all node pairs is left out."""
     max_edges: Count = 50_000_000
-    """A view with more edges is sampled: each node draws `max_neighbours` of its neighbours."""
+    """In a larger view, attention experts and baselines draw `max_neighbours` for each node."""
     max_neighbours: Count = 32
     """See `max_edges`."""
 
@@ -205,42 +206,63 @@ class AlignmentSettings(Block):
     """A type with fewer attribute columns than this also counts its neighbours as features."""
 
 
+@storable("settings.diffusion")
+class DiffusionSettings(Block):
+    """The banks that CHoE's diffusion experts are given: one for each restart and width."""
+
+    structure: bool = True
+    """Whether structural features are diffused as well as the aligned ones."""
+    restarts: Annotated[tuple[Annotated[float, Field(ge=0, le=1)], ...], Field(min_length=1)] = (
+        0.2,
+        0.02,
+    )
+    """Personalised PageRank's chances of restarting. Aligned features are also kept as they are."""
+    steps: Natural = 25
+    """The longest walk."""
+    widths: Annotated[tuple[Count, ...], Field(min_length=1)] = (12, 48)
+    """The principal components that are kept."""
+
+    _one_or_more = field_validator("restarts", "widths", mode="before")(_as_list)
+
+
 @storable("settings.pretraining")
 class PretrainingSettings(Block):
     """CHoE's expert pool and its self-supervised training."""
 
-    hidden_dim: Count = 256
-    """`d`, over all heads."""
-    heads: Count = 4
+    experts: Literal["diffusion", "attention"] = "diffusion"
+    """`attention` is the paper's kind, and brings the paper's sizes, `τ` and classifier with it."""
+    hidden_dim: Count = 16
+    """The width of a gate, or an attention expert's `d` over all heads."""
+    heads: Count = 2
     """Attention heads in each expert."""
-    layers: Count = 2
+    layers: Count = 1
     """`L`."""
     feature_mask: Share = 0.5
-    """The chance that a node's features are hidden."""
+    """The share of the features that noise or the mask hides."""
     edge_mask: Share = 0.5
-    """The chance that an edge is dropped."""
+    """For attention experts, the chance that an edge is dropped."""
     feature_exponent: Exponent = 2.0
     """`γ1`."""
     edge_exponent: Exponent = 2.0
-    """`γ2`."""
+    """For attention experts, `γ2`."""
     edge_weight: Weight = 1.0
-    """`λ_edge`."""
+    """For attention experts, `λ_edge`."""
     weight_floor: Annotated[float, Field(ge=0, le=1)] = 0.5
-    """The share of the semantic weights that is spread evenly, so that no expert starves."""
-    epochs: Natural = 30
+    """For attention experts, the share of the semantic weights that is spread evenly."""
+    epochs: Natural = 40
     """The most epochs; 0 leaves the experts untrained, as a control."""
     patience: Count = 20
     """Pre-training stops after this many epochs without a lower loss."""
-    learning_rate: Positive = 1e-3
+    learning_rate: Positive = 0.03
     """Of Adam."""
-    max_nodes: Count = 10_000
+    max_nodes: Count = 512
     """On a larger source, an epoch reconstructs `sampled_rows` rows of each view, not all."""
     sampled_rows: Count = 512
     """See `max_nodes`."""
 
     @model_validator(mode="after")
     def _check_heads(self) -> Self:
-        if self.hidden_dim % self.heads:
+        if self.experts == "attention" and self.hidden_dim % self.heads:
             raise ValueError(f"hidden_dim {self.hidden_dim} is no multiple of heads {self.heads}.")
         return self
 
@@ -249,10 +271,14 @@ class PretrainingSettings(Block):
 class RoutingSettings(Block):
     """How CHoE mixes its experts on a target graph."""
 
-    temperature: Positive = 10.0
-    """`τ`. Near 1 the expert scores saturate, and all experts get the same weight."""
+    temperature: Positive = 1.0
+    """`τ`. If it is too low the expert scores saturate, and all experts get the same weight."""
     balance: Weight = 1.0
     """`λ_balance`; 0 turns load balancing off."""
+    sharpness: Weight = 300.0
+    """Multiplies the scores in equation 17; 0 turns routing off, and weighs all experts alike."""
+    use_experts: bool = True
+    """Otherwise each layer only averages over the view, as a control."""
 
 
 @storable("settings.choe")
@@ -265,14 +291,22 @@ class ChoeSettings(Block):
     """Labelled nodes per class."""
     trials: Count = 100
     """Independent draws of the shots."""
+    classifier: Literal["prototypes", "linear"] = "prototypes"
+    """`prototypes` reads the next three settings, and the paper's `linear` the four after them."""
+    prompt_sharpness: Weight = 1.0
+    """How far the prompts follow each bank's held-out likelihood; 0 weighs all banks alike."""
+    refinements: Natural = 1
+    """Rounds in which unlabelled nodes move the prototypes."""
+    unlabelled_shots: Weight = 3.0
+    """How many shots a class's unlabelled nodes count for, together."""
     epochs: Count = 500
     """The most epochs."""
     patience: Count = 20
     """A trial stops after this many epochs without a lower loss on its shots."""
     learning_rate: Positive = 1e-3
     """Of Adam, for the classifier."""
-    prompt_learning_rate: Weight = 2e-5
-    """For the prompts, which at the classifier's rate stake everything on one view."""
+    prompt_learning_rate: Weight = 1e-5
+    """For the prompts; 0 weighs all views alike. At the classifier's rate one view takes all."""
 
 
 @storable("settings.baseline")
@@ -306,6 +340,7 @@ class Settings(Block):
     hope: HopeSettings = HopeSettings()
     views: ViewSettings = ViewSettings()
     alignment: AlignmentSettings = AlignmentSettings()
+    diffusion: DiffusionSettings = DiffusionSettings()
     pretraining: PretrainingSettings = PretrainingSettings()
     routing: RoutingSettings = RoutingSettings()
     choe: ChoeSettings = ChoeSettings()

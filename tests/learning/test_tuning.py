@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pytest
 import torch
 
 from hetero_experts.config import ChoeSettings
@@ -22,7 +23,12 @@ def tune(rows, **settings):
 
 
 def test_a_trial_in_a_batch_ends_as_it_would_alone():
-    settings = {"prompt_learning_rate": 0.01, "learning_rate": 0.05, "patience": 3}
+    settings = {
+        "classifier": "linear",
+        "prompt_learning_rate": 0.01,
+        "learning_rate": 0.05,
+        "patience": 3,
+    }
     together = list(tune(ROWS, **settings).probabilities_by_trial(ROUTED))
     alone = [tune(rows[None], **settings) for rows in ROWS]
     assert len({len(prompts.history) for prompts in alone}) > 1  # they stop at different epochs
@@ -30,8 +36,24 @@ def test_a_trial_in_a_batch_ends_as_it_would_alone():
         np.testing.assert_allclose(prompts.probabilities(ROUTED), expected, atol=1e-3)
 
 
-def test_prompts_learn_to_trust_the_informative_view():
-    prompts = tune(ROWS, learning_rate=0.01, prompt_learning_rate=0.01)
+def test_so_does_one_with_prototypes_across_batches():
+    rows = np.tile(ROWS, (9, 1))  # more trials than are fitted at once
+    together = list(tune(rows).probabilities_by_trial(ROUTED))
+    assert len(together) == 27
+    for expected, own in zip(together[-3:], ROWS, strict=True):
+        np.testing.assert_allclose(tune(own[None]).probabilities(ROUTED), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "without", [{"prompt_sharpness": 0}, {"classifier": "linear", "prompt_learning_rate": 0}]
+)
+def test_without_prompts_all_views_count_alike(without):
+    assert tune(ROWS, **without).summary()["weight"].tolist() == [0.5, 0.5]
+
+
+@pytest.mark.parametrize("classifier", ["linear", "prototypes"])
+def test_prompts_learn_to_trust_the_informative_view(classifier):
+    prompts = tune(ROWS, classifier=classifier, learning_rate=0.01, prompt_learning_rate=0.01)
     assert prompts.summary().set_index("view")["weight"]["signal"] > 0.7
     assert (prompts.probabilities(ROUTED[45:]).argmax(1) == CODES[45:]).mean() > 0.8
 

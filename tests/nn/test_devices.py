@@ -10,6 +10,14 @@ from hetero_experts.nn import HopeHead, SeHGNN
 from hetero_experts.nn.attention import neighbourhoods
 from hetero_experts.nn.choe import routing
 from hetero_experts.nn.choe.autoencoder import MaskedAutoencoder
+from hetero_experts.nn.choe.diffusion import (
+    AnchoredWalk,
+    Denoiser,
+    DiffusionExperts,
+    join_banks,
+    split_banks,
+)
+from hetero_experts.nn.choe.walk import Factor
 from hetero_experts.nn.relational import RGAT, RGCN, RGSN, Edges, Hop
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -51,10 +59,30 @@ def test_pretraining_and_routing():
             for each in (each.to(device) for each in links)
         ]
         loss = model(views, x.to(device), torch.Generator().manual_seed(0)).total
-        weights = routing.fit_routing(
+        weights, _ = routing.fit_routing(
             model.encoder, views, x.to(device), temperature=1, balance=1, epochs=20
         )
         return loss, weights, routing.route(model.encoder, views, x.to(device), weights)
+
+    assert_devices_agree(model, run)
+
+
+def test_diffusion_experts():
+    torch.manual_seed(0)
+    model = Denoiser(
+        DiffusionExperts(1, hidden_dim=8, heads=2, layers=2), feature_mask=0.5, feature_exponent=2
+    )
+    x = join_banks(torch.randn(50, 9, dtype=torch.float64).split([3, 6], 1))
+    factor = torch.arange(0, 101, 2), torch.randint(50, (100,)), x.new_full((100,), 0.5)
+
+    def run(model, device):
+        rows, ones = x.to(device), x.new_ones(50, 1).to(device)
+        factors = [Factor(*(each.to(device) for each in factor))]
+        views = [AnchoredWalk(factors, 0 * ones, ones, split_banks(rows[:10], [3, 6]))]
+        loss = model(views, rows, torch.Generator().manual_seed(0), 20).total
+        return loss, *routing.fit_routing(
+            model.encoder, views, rows, temperature=1, balance=1, epochs=20
+        )
 
     assert_devices_agree(model, run)
 

@@ -8,6 +8,7 @@ import pytest
 
 import hetero_experts as hx
 from hetero_experts import storage
+from tests.generated import library
 
 STORED = Path(__file__).parent / "format_1"
 
@@ -20,7 +21,17 @@ def test_a_stored_model_gives_the_probabilities_it_gave_then(name):
     pd.testing.assert_frame_equal(actual, expected[name], atol=1e-4)
 
 
-def test_so_do_a_self_trained_sampled_model_and_a_link_predictor():
+def test_a_stored_pool_keeps_its_kind_and_its_way_of_tuning():
+    pool = hx.load_model(STORED / "few_shot_classifier").pool
+    graph, labels = library()
+    model = hx.FewShotClassifier(pool).fit(graph, "paper", labels.groupby(labels).head(5))
+    settings = model.settings
+    kinds = settings.pretraining.experts, settings.routing.sharpness, settings.choe.classifier
+    assert kinds == ("attention", 1, "linear")
+    assert (model.predict(graph) == labels).mean() > 0.8
+
+
+def test_a_self_trained_sampled_model_and_a_link_predictor_give_theirs():
     nodes, links = (hx.load_model(STORED / name) for name in ("self_trained", "link_predictor"))
     graph = storage.load(STORED / "expected.safetensors")["graph"]
     expected = storage.load(STORED / "expected_of_more_backbones.safetensors")

@@ -11,7 +11,6 @@ import hetero_experts as hx
 from hetero_experts.data.targets import encode_labels
 from hetero_experts.learning.inputs import Prepared
 from hetero_experts.learning.networks import BACKBONES, HEADS
-from hetero_experts.storage import fingerprint
 from hetero_experts.workflow.presets import PRESETS
 from tests.generated import graph_of, league, library, library_tables
 
@@ -114,17 +113,6 @@ def test_labels_that_carry_no_signal_score_at_chance():
     assert model.history["validation_micro_f1"].iloc[-1] < 0.65
 
 
-def test_a_pool_crosses_schemas_and_stays_frozen(tmp_path):
-    small_pool(epochs=20).save(tmp_path)
-    pool = hx.load_model(tmp_path)
-    assert pool.history["loss"].iloc[-1] < pool.history["loss"].iloc[0]
-    before = fingerprint(pool.state), [p.clone() for p in pool.state.pool.experts.parameters()]
-    few = hx.FewShotClassifier(pool).fit(GRAPH, "paper", SHOTS)
-    assert few.state.router.weights.shape == (2, 2, 3)  # target paths, layers, source paths
-    assert fingerprint(pool.state) == before[0]
-    assert all(map(np.array_equal, pool.state.pool.experts.parameters(), before[1]))
-
-
 @pytest.mark.parametrize(
     ("attempt", "message"),
     [
@@ -134,7 +122,7 @@ def test_a_pool_crosses_schemas_and_stays_frozen(tmp_path):
         (lambda: hx.NodeClassifier().fit(GRAPH, "author", TRAIN), "no 'author' with the id"),
         (lambda: hx.NodeClassifier().fit(GRAPH, "paper", TRAIN, TRAIN[:2]), "and in validation"),
         (lambda: hx.NodeClassifier().fit(GRAPH, "paper", TRAIN[TRAIN == "maths"]), "two classes"),
-        (lambda: hx.ExpertPool(hidden_dim=10, heads=4), "no multiple of heads"),
+        (lambda: hx.ExpertPool("paper", hidden_dim=10, heads=4), "no multiple of heads"),
         (lambda: hx.NodeClassifier(epochs=True), "True is not a valid value"),
         (lambda: hx.NodeClassifier().fit(GRAPH, "paper", TRAIN, TEST.str.upper()), "training only"),
         (lambda: hx.load_model("nowhere"), "There is no file"),

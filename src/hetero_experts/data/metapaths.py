@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import matmul
 from typing import NamedTuple
 
 import numpy as np
@@ -77,6 +79,10 @@ class MetaPath:
     def returns(self) -> bool:
         """Whether it leaves the target type and comes back to it."""
         return bool(self.steps) and self.end == self.start
+
+    def matrix(self, graph: Graph) -> sparse.csr_array:
+        """The product of its steps' weights."""
+        return reduce(matmul, (step.matrix(graph) for step in self.steps))
 
 
 def steps_from(graph: Graph, node_type: str) -> list[Step]:

@@ -24,7 +24,7 @@ Channels = dict[str, np.ndarray]
 
 def build_operators(graph: Graph, plan: ChannelPlan) -> Operators:
     """Normalise the rows of every relation that the plan walks. Paths stay as their factors."""
-    return {step: _row_means(step.matrix(graph)) for step in plan.steps}
+    return {step: row_means(step.matrix(graph)) for step in plan.steps}
 
 
 def propagate_features(
@@ -82,7 +82,8 @@ def propagate_labels(
     return {path.name: channels[path] for path in plan.label_paths}
 
 
-def _row_means(weights: sparse.csr_array) -> sparse.csr_array:
+def row_means(weights: sparse.csr_array) -> sparse.csr_array:
+    """Scale each row to sum to 1."""
     totals = np.repeat(weights.sum(axis=1), np.diff(weights.indptr))
     return sparse.csr_array((weights.data / totals, weights.indices, weights.indptr), weights.shape)
 

@@ -23,7 +23,7 @@ class Reach:
         self.num_nodes = len(graph.ids_of(node_type))
         widest = max(len(ids) for ids in graph.ids.values())
         size = int(np.clip(_BLOCK_CELLS // max(widest, 1), 16, _SAMPLE_ROWS))
-        self._order = _by_lot(graph.ids[node_type])
+        self._order = by_lot(graph.ids[node_type])
         self._sample = self._order[:size]
 
     def estimate_pairs(self, walk: Walk) -> int:
@@ -89,7 +89,7 @@ def sample_ends(graph: Graph, walk: Walk, count: int) -> sparse.csr_array:
     alive = np.ones(len(graph.ids[walk[-1].end]), dtype=bool)
     choices = []
     for step in reversed(walk):
-        order = _by_lot(graph.ids[step.end])
+        order = by_lot(graph.ids[step.end])
         order = order[alive[order]]
         links = step.matrix(graph).astype(bool).tocsc()[:, order].tocsr()  # with sorted columns
         degrees = np.diff(links.indptr)
@@ -106,6 +106,6 @@ def sample_ends(graph: Graph, walk: Walk, count: int) -> sparse.csr_array:
     return adjacency(starts, nodes, shape).astype(bool)
 
 
-def _by_lot(ids: pd.Index) -> np.ndarray:
+def by_lot(ids: pd.Index) -> np.ndarray:
     """The rows in a random order that depends only on their ids."""
     return np.argsort(draw_lots(ids, seed=0))

@@ -32,6 +32,10 @@ class ViewPlan:
     notes: tuple[str, ...]
     caps: dict[str, int] = field(default_factory=dict)
 
+    @property
+    def node_type(self) -> str:
+        return self.paths[0].start
+
     def summary(self) -> pd.DataFrame:
         return self.sizes
 
@@ -62,8 +66,8 @@ def plan_views(graph: Graph, node_type: str, named: NamedPaths, settings: ViewSe
 
     notes = [f"CHoE leaves out a meta-path: {reason}" for reason in left_out.values()]
     notes += [
-        f"CHoE samples up to {settings.max_neighbours} neighbours for each node: {path.name} has "
-        f"about {edges[path]:,} edges, above views.max_edges={settings.max_edges}."
+        f"{path.name} has about {edges[path]:,} edges, above views.max_edges={settings.max_edges}. "
+        f"Attention experts and baselines sample up to {settings.max_neighbours} for each node."
         for path in used
         if path.name in caps
     ]

@@ -1,24 +1,16 @@
 """Pre-trains CHoE's expert pool on a source graph, without labels."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
 import pandas as pd
 import torch
-from scipy import sparse
 
 from hetero_experts.config import PretrainingSettings
+from hetero_experts.learning.experts import KINDS, Banks, Views
 from hetero_experts.learning.loop import Weights, load_weights, seeded, train, weights_of
-from hetero_experts.nn.attention import Neighbourhoods, neighbourhoods
-from hetero_experts.nn.choe.autoencoder import MaskedAutoencoder
-from hetero_experts.nn.choe.experts import Experts
+from hetero_experts.nn.choe.routing import Routable
 from hetero_experts.storage import storable
-
-Views = Mapping[str, sparse.csr_array]
-
-_TRAINING_ONLY = {"epochs", "patience", "learning_rate", "max_nodes", "sampled_rows"}
 
 
 @storable("pool")
@@ -28,7 +20,7 @@ class Pool:
 
     Attributes:
         settings: What it was built and trained with.
-        feature_dim: The width of the features that it takes.
+        feature_dim: The width of the features that it was trained on. Attention experts need it.
         names: Each expert's source meta-path.
         weights: The experts' parameters.
         history: Each epoch's losses and semantic weights.
@@ -41,10 +33,10 @@ class Pool:
     history: pd.DataFrame
 
     @cached_property
-    def experts(self) -> Experts:
-        sizes = self.settings.model_dump(include={"hidden_dim", "heads", "layers"})
+    def experts(self) -> Routable:
+        build = KINDS[self.settings.experts].build_learner
         with seeded(0):
-            experts = Experts(len(self.names), feature_dim=self.feature_dim, **sizes)
+            experts = build(len(self.names), self.feature_dim, self.settings).encoder
         load_weights(experts, self.weights)
         return experts.eval().requires_grad_(False)
 
@@ -53,28 +45,13 @@ class Pool:
         return pd.DataFrame({"expert": self.names, "parameters": size})
 
 
-def build_autoencoder(
-    num_views: int, feature_dim: int, settings: PretrainingSettings
-) -> MaskedAutoencoder:
-    """An untrained autoencoder."""
-    sizes = settings.model_dump(exclude=_TRAINING_ONLY)
-    return MaskedAutoencoder(num_views, feature_dim=feature_dim, **sizes)
-
-
-def to_neighbourhoods(views: Views) -> list[Neighbourhoods]:
-    """Prepare each view for attention."""
-    return [
-        neighbourhoods(torch.from_numpy(view.indptr), torch.from_numpy(view.indices))
-        for view in views.values()
-    ]
-
-
-def pretrain(views: Views, features: np.ndarray, settings: PretrainingSettings, seed: int) -> Pool:
+def pretrain(views: Views, banks: Banks, settings: PretrainingSettings, seed: int) -> Pool:
     """Minimise equation 10, and keep the encoder of the epoch with the lowest loss."""
-    sampled_rows = settings.sampled_rows if len(features) > settings.max_nodes else None
-    graphs, x = to_neighbourhoods(views), torch.from_numpy(features)
+    kind = KINDS[settings.experts]
+    graphs, x = kind.prepare(views, banks), torch.from_numpy(banks.values)
+    sampled_rows = settings.sampled_rows if len(x) > settings.max_nodes else None
     with seeded(seed):
-        model = build_autoencoder(len(views), x.shape[1], settings)
+        model = kind.build_learner(len(views), x.shape[1], settings)
         optimiser = torch.optim.Adam(model.parameters(), settings.learning_rate, fused=True)
 
         def run_epoch() -> dict[str, float]:
@@ -84,6 +61,8 @@ def pretrain(views: Views, features: np.ndarray, settings: PretrainingSettings, 
             optimiser.step()
             record = {"loss": loss.total.item()}
             for task, result in (("feature", loss.features), ("edge", loss.edges)):
+                if result is None:
+                    continue
                 record[f"{task}_loss"] = result.loss.item()
                 names = (f"{task}_weight/{name}" for name in views)
                 record.update(zip(names, result.weights.tolist(), strict=True))

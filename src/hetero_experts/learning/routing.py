@@ -9,11 +9,13 @@ from torch.nn import functional as F
 
 from hetero_experts.config import RoutingSettings
 from hetero_experts.errors import InputError
-from hetero_experts.learning.pretraining import Pool, Views, to_neighbourhoods
+from hetero_experts.learning.experts import KINDS, Banks, Views
+from hetero_experts.learning.pretraining import Pool
 from hetero_experts.nn.choe import routing
 from hetero_experts.storage import storable
 
 _COUNTER_EPOCHS = 500  # the paper's tuning budget
+_NO_EXPERTS = ("no expert",)
 
 
 @storable("router")
@@ -26,17 +28,19 @@ class Router:
         experts: The source's meta-paths.
         weights: Equation 17's ``α``, as ``[views, layers, experts]``.
         summaries: Equation 19's mean of each routed view, ``[views, dim]``.
+        widths: Those of the banks that each routed view consists of, if it has several.
     """
 
     views: tuple[str, ...]
     experts: tuple[str, ...]
     weights: np.ndarray
     summaries: np.ndarray
+    widths: tuple[int, ...] = ()
 
-    def route(self, pool: Pool, views: Views, features: np.ndarray) -> np.ndarray:
+    def route(self, pool: Pool, views: Views, banks: Banks) -> np.ndarray:
         """Return the centred views of any graph with the same schema, ``[nodes, views, dim]``."""
-        graphs, x = to_neighbourhoods(views), torch.from_numpy(features)
-        return self.centre(routing.route(pool.experts, graphs, x, torch.from_numpy(self.weights)))
+        arguments = _arguments(pool, views, banks, self.experts != _NO_EXPERTS)
+        return self.centre(routing.route(*arguments, torch.from_numpy(self.weights)))
 
     def centre(self, routed: torch.Tensor) -> np.ndarray:
         """Subtract each view's mean, which otherwise swamps the differences between nodes.
@@ -55,23 +59,29 @@ class Router:
 
 
 def fit_router(
-    pool: Pool, views: Views, features: np.ndarray, settings: RoutingSettings
+    pool: Pool, views: Views, banks: Banks, settings: RoutingSettings
 ) -> tuple[Router, np.ndarray]:
     """Settle the routing weights on a target graph, and return its centred views as well."""
-    if features.shape[1] != pool.feature_dim:
+    width = banks.values.shape[1]
+    if pool.settings.experts == "attention" and width != pool.feature_dim:
         raise InputError(
-            f"The pool takes features of width {pool.feature_dim}, not {features.shape[1]}. "
+            f"The pool takes features of width {pool.feature_dim}, not {width}. "
             "Use the alignment.feature_dim that it was pre-trained with."
         )
-    graphs, x = to_neighbourhoods(views), torch.from_numpy(features)
-    weights = routing.fit_routing(
-        pool.experts,
-        graphs,
-        x,
-        temperature=settings.temperature,
-        balance=settings.balance,
+    weights, routed = routing.fit_routing(
+        *_arguments(pool, views, banks, settings.use_experts),
+        **settings.model_dump(include={"temperature", "balance", "sharpness"}),
         epochs=_COUNTER_EPOCHS,
     )
-    routed = routing.route(pool.experts, graphs, x, weights)
-    router = Router(tuple(views), pool.names, weights.numpy(), routed.mean(0).numpy())
+    names = pool.names if settings.use_experts else _NO_EXPERTS
+    widths = banks.widths if len(banks.widths) > 1 else ()
+    router = Router(tuple(views), names, weights.numpy(), routed.mean(0).numpy(), widths)
     return router, router.centre(routed)
+
+
+def _arguments(
+    pool: Pool, views: Views, banks: Banks, use_experts: bool
+) -> tuple[routing.Routable, list[routing.View], torch.Tensor]:
+    kind = KINDS[pool.settings.experts]
+    experts = pool.experts if use_experts else routing.Averaging(pool.settings.layers, kind.kept)
+    return experts, kind.prepare(views, banks), torch.from_numpy(banks.values)

@@ -15,6 +15,7 @@ from hetero_experts.errors import InputError
 from hetero_experts.learning.loop import Weights, load_weights, weights_of
 from hetero_experts.learning.routing import Router
 from hetero_experts.nn.choe.prompts import PromptFusion
+from hetero_experts.nn.choe.prototypes import PrototypeFusion
 from hetero_experts.progress import progress
 from hetero_experts.storage import storable
 
@@ -30,19 +31,25 @@ class Prompts:
     Attributes:
         views: The target's meta-paths.
         classes: What the classifiers' outputs stand for.
-        weights: The state of a :class:`PromptFusion`.
+        weights: The state of a :class:`PromptFusion` or of a :class:`PrototypeFusion`.
         history: Each epoch's loss on the shots, averaged over the trials.
+        widths: With prototypes, those of a view's banks.
     """
 
     views: tuple[str, ...]
     classes: pd.Index
     weights: Weights
     history: pd.DataFrame
+    widths: tuple[int, ...] = ()
 
     @cached_property
-    def fusion(self) -> PromptFusion:
-        summaries = torch.tensor(self.weights["summaries"])
-        fusion = PromptFusion(summaries, len(self.weights["prompts"]), len(self.classes))
+    def fusion(self) -> PromptFusion | PrototypeFusion:
+        sizes = len(self.weights["prompts"]), len(self.classes)
+        fusion = (
+            PrototypeFusion(self.widths, len(self.views), *sizes)
+            if self.widths
+            else PromptFusion(torch.tensor(self.weights["summaries"]), *sizes)
+        )
         load_weights(fusion, self.weights)
         return fusion.requires_grad_(False)
 
@@ -57,9 +64,9 @@ class Prompts:
 
     def probabilities_by_trial(self, routed: np.ndarray) -> Iterator[np.ndarray]:
         """The same for every trial in turn."""
-        views, step = torch.from_numpy(routed), max(1, _LOGITS_AT_ONCE // len(self.classes))
-        for start in range(0, len(self.fusion.prompts), step):
-            yield from self.fusion.logits(views, slice(start, start + step)).softmax(-1).numpy()
+        views = torch.from_numpy(routed)
+        for trials in _batches(len(self.fusion.prompts), len(self.classes)):
+            yield from self.fusion.logits(views, trials).softmax(-1).numpy()
 
     def contributions(self, routed: np.ndarray) -> pd.DataFrame:
         """Each view's part in the first trial's logit of a node's class, less the mean logit."""
@@ -78,11 +85,40 @@ class Prompts:
 def tune_prompts(
     router: Router, routed: np.ndarray, shots: Shots, settings: ChoeSettings
 ) -> Prompts:
-    """Fit every trial to its own shots.
+    """Fit every trial to its own shots. Trials share no parameter, and end as they would alone."""
+    fit = _fit_prototypes if settings.classifier == "prototypes" else _fit_linear
+    return fit(router, routed, shots, settings)
 
-    Trials share no parameter, Adam works value by value and each trial stops by itself, so a
-    trial ends as it would alone.
-    """
+
+def _batches(num_trials: int, num_classes: int) -> list[slice]:
+    step = max(1, _LOGITS_AT_ONCE // num_classes)
+    return [slice(start, start + step) for start in range(0, num_trials, step)]
+
+
+def _curve(losses: list[float]) -> pd.DataFrame:
+    return pd.DataFrame({"loss": losses}, index=pd.RangeIndex(1, len(losses) + 1, name="epoch"))
+
+
+def _fit_prototypes(
+    router: Router, routed: np.ndarray, shots: Shots, settings: ChoeSettings
+) -> Prompts:
+    views, rows, codes = (torch.from_numpy(each) for each in (routed, shots.rows, shots.codes))
+    widths = router.widths or (routed.shape[2],)
+    fusion = PrototypeFusion(widths, len(router.views), len(rows), len(shots.classes))
+    options = settings.model_dump(include={"prompt_sharpness", "refinements", "unlabelled_shots"})
+    batches, losses = _batches(len(rows), len(shots.classes)), []
+    with progress("Tuning prompts", len(batches)) as advance:
+        for trials in batches:
+            losses.append(fusion.fit(views, rows[trials].long(), codes[trials], trials, **options))
+            advance("")
+    history = _curve(torch.cat(losses).mean(0).tolist())
+    return Prompts(router.views, shots.classes, weights_of(fusion), history, widths)
+
+
+def _fit_linear(
+    router: Router, routed: np.ndarray, shots: Shots, settings: ChoeSettings
+) -> Prompts:
+    """Adam works value by value, and each trial stops by itself."""
     views, codes = torch.from_numpy(routed[shots.rows]), torch.from_numpy(shots.codes)
     fusion = PromptFusion(torch.tensor(router.summaries), len(views), len(shots.classes))
     optimiser = torch.optim.Adam([fusion.weight, fusion.bias], settings.learning_rate, fused=True)
@@ -111,6 +147,4 @@ def tune_prompts(
 
     for kept, parameter in zip(best, fusion.parameters(), strict=True):
         parameter.detach().copy_(kept)
-    epochs = pd.RangeIndex(1, len(history) + 1, name="epoch")
-    curves = pd.DataFrame({"loss": history}, index=epochs)
-    return Prompts(router.views, shots.classes, weights_of(fusion), curves)
+    return Prompts(router.views, shots.classes, weights_of(fusion), _curve(history))

@@ -14,6 +14,8 @@ import pandas as pd
 from pydantic import BaseModel
 from scipy import sparse
 
+from hetero_experts.storage.migrations import upgrade
+
 Class = TypeVar("Class", bound=type)
 
 _CLASSES: dict[str, Any] = {}
@@ -75,10 +77,10 @@ class Encoder:
         return self.encode([content, table.columns.tolist()])
 
 
-def decode(tree: Any, array: Callable[[str], np.ndarray]) -> Any:
-    """Rebuild a value from its JSON tree, reading each array through ``array(key)``."""
+def decode(tree: Any, array: Callable[[str], np.ndarray], version: int) -> Any:
+    """Rebuild a value from its JSON tree in some format version, given ``array(key)``."""
     if isinstance(tree, list):
-        return [decode(item, array) for item in tree]
+        return [decode(item, array, version) for item in tree]
     if not isinstance(tree, dict):
         return tree
     ((kind, content),) = tree.items()
@@ -86,8 +88,9 @@ def decode(tree: Any, array: Callable[[str], np.ndarray]) -> Any:
         return array(content)
     if kind == "object":
         tag, fields = content
-        return _CLASSES[tag](**{name: decode(field, array) for name, field in fields.items()})
-    return _BUILDERS[kind](decode(content, array))
+        fields = {name: decode(field, array, version) for name, field in fields.items()}
+        return _CLASSES[tag](**upgrade(version, tag, fields))
+    return _BUILDERS[kind](decode(content, array, version))
 
 
 def _fields(value: Any) -> dict[str, Any]:

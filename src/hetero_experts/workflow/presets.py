@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from hetero_experts.config import Settings
+from hetero_experts.config import Settings, flatten
 from hetero_experts.errors import InputError, lookup, validate
 from hetero_experts.learning.baselines import BASELINES
 from hetero_experts.learning.embeddings import METHODS
@@ -35,7 +35,12 @@ PRESETS: dict[str, dict[str, Any]] = {
             "weight_decay": 0.0,
         },
         "alignment": {"structure_below": 1},
-        "pretraining": {"layers": 2, "weight_floor": 0.0, "epochs": 10_000, "patience": 20},
+        "pretraining": {
+            "experts": "attention",
+            "weight_floor": 0.0,
+            "epochs": 10_000,
+            "patience": 20,
+        },
         "choe": {"epochs": 500, "patience": 20},
     },
 }
@@ -44,6 +49,19 @@ BY_FAMILY: dict[tuple[str, str], dict[str, Any]] = {
     ("paper", "sampled"): {
         "hope": {"hidden_dim": 256, "threshold": 0.2, "batch_size": 1024, "pair_batch_size": 1024}
     },
+}
+# What attention experts bring with them, under any preset.
+WITH_ATTENTION: dict[str, Any] = {
+    "pretraining": {
+        "hidden_dim": 256,
+        "heads": 4,
+        "layers": 2,
+        "epochs": 30,
+        "learning_rate": 1e-3,
+        "max_nodes": 10_000,
+    },
+    "routing": {"temperature": 10.0, "sharpness": 1.0},
+    "choe": {"classifier": "linear"},
 }
 
 
@@ -55,6 +73,8 @@ def resolve_settings(*layers: Mapping[str, Any]) -> Settings:
     given = merge(*layers)
     name = str(given.get("preset", "default"))
     preset = lookup(PRESETS, name, "preset")
+    if flatten(merge(preset, given)).get("pretraining.experts") == "attention":
+        preset = merge(WITH_ATTENTION, preset)
     backbone = validate(Settings, merge(preset, given), "setting").hope.backbone
     family = lookup(BACKBONES, backbone, "backbone").family
     implied = merge(BY_FAMILY.get((name, family), {}), {"channels": {"family": family}})

@@ -103,9 +103,9 @@ def test_the_expert_score_is_equations_13_and_14_over_all_pairs():
     assert routing.expert_score(view_of(random_links(1.1)), hidden, 2.0) == 0.5
 
 
-@pytest.mark.parametrize("balance", [0.0, 1.0])
+@pytest.mark.parametrize(("balance", "sharpness"), [(0.0, 1.0), (1.0, 1.0), (1.0, 3.0)])
 @torch.no_grad()
-def test_routing_once_ends_where_routing_every_epoch_does(balance):
+def test_routing_once_ends_where_routing_every_epoch_does(balance, sharpness):
     """Equations 11 and 15 to 18, with three source and two target meta-paths."""
     experts, x = Experts(3, **SIZES), 2 * torch.randn(NODES, 5)
     for parameter in experts.attention[0].parameters():
@@ -122,14 +122,17 @@ def test_routing_once_ends_where_routing_every_epoch_does(balance):
             for layer in range(2):
                 outputs = [experts(layer, i, view, h) for i in range(3)]
                 scores = torch.stack([naive_score(links[j], each, 5.0) for each in outputs])
-                weights[j, layer] = (scores * decay).exp() / (scores * decay).exp().sum()
+                powers = (sharpness * scores * decay).exp()
+                weights[j, layer] = powers / powers.sum()
                 h = sum(
                     alpha * each for alpha, each in zip(weights[j, layer], outputs, strict=True)
                 )
             routed.append(h)
         counter += weights.sum((0, 1))
 
-    actual = routing.fit_routing(experts, views, x, temperature=5.0, balance=balance, epochs=59)
+    settings = {"temperature": 5.0, "balance": balance, "sharpness": sharpness}
+    actual, outputs = routing.fit_routing(experts, views, x, **settings, epochs=59)
+    torch.testing.assert_close(outputs, routing.route(experts, views, x, actual))
     assert (weights - 1 / 3).abs().max() > 0.01
     torch.testing.assert_close(actual, weights, atol=1e-4, rtol=0)
     torch.testing.assert_close(routing.route(experts, views, x, weights), torch.stack(routed, 1))

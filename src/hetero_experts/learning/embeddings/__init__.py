@@ -2,6 +2,14 @@
 
 from hetero_experts.learning.embeddings.base import Encoder
 from hetero_experts.learning.embeddings.fitting import METHODS, embed_nodes, fit_embeddings
-from hetero_experts.learning.embeddings.svd import NodeEncoder, fit_alignment
+from hetero_experts.learning.embeddings.svd import NodeEncoder, fit_alignment, fit_structure
 
-__all__ = ["METHODS", "Encoder", "NodeEncoder", "embed_nodes", "fit_alignment", "fit_embeddings"]
+__all__ = [
+    "METHODS",
+    "Encoder",
+    "NodeEncoder",
+    "embed_nodes",
+    "fit_alignment",
+    "fit_embeddings",
+    "fit_structure",
+]

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from hetero_experts.data.graph import Graph
-from hetero_experts.data.metapaths import Step
+from hetero_experts.data.metapaths import MetaPath, Step
 
 
 class Encoder(Protocol):
@@ -28,7 +28,7 @@ def summary_row(node_type: str, origin: str, columns: int, features: int) -> pd.
 
 
 def incidence(
-    graph: Graph, node_type: str, neighbours: Mapping[Step, pd.Index]
+    graph: Graph, node_type: str, neighbours: Mapping[Step | MetaPath, pd.Index]
 ) -> sparse.csr_array:
     """The links from each node to the known neighbours, in the order in which they are known."""
     blocks = [sparse.csr_array((len(graph.ids_of(node_type)), 0), dtype=np.float32)]

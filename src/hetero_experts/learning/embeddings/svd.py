@@ -14,7 +14,8 @@ from sklearn.utils.extmath import randomized_svd
 
 from hetero_experts.config import AlignmentSettings, EmbeddingSettings
 from hetero_experts.data.graph import Graph
-from hetero_experts.data.metapaths import Step, steps_from
+from hetero_experts.data.metapaths import MetaPath, Step, steps_from
+from hetero_experts.data.reach import Reach
 from hetero_experts.errors import InputError
 from hetero_experts.learning.attributes import AttributeEncoder, inverse_frequencies, tf_idf
 from hetero_experts.learning.embeddings.base import incidence, summary_row
@@ -22,6 +23,9 @@ from hetero_experts.progress import progress
 from hetero_experts.storage import storable
 
 _POWER_ITERATIONS = 3
+# A sparse incidence matrix has many nearly equal singular values.
+_STRUCTURE_ITERATIONS = 7
+_MOST_INCIDENCES = 50_000_000
 _NEGLIGIBLE = 1e-4
 # In an ordinary table, the direction of least variance may be the one that tells the class.
 _TABLE_WIDTH = 256
@@ -35,14 +39,14 @@ class NodeEncoder:
     Attributes:
         node_type: The type.
         attributes: Encodes its attributes, if it has any that vary.
-        neighbours: For each step, the ids behind the columns of the incidence matrix.
+        neighbours: For each step or path, the ids behind the columns of the incidence matrix.
         rarity: The inverse document frequency of each of those columns.
         basis: Maps the encoded attributes and incidences to features, ``[columns, dim]``.
     """
 
     node_type: str
     attributes: AttributeEncoder | None
-    neighbours: dict[Step, pd.Index]
+    neighbours: dict[Step | MetaPath, pd.Index]
     rarity: np.ndarray
     basis: np.ndarray
 
@@ -63,11 +67,8 @@ class NodeEncoder:
         width = sum(block.shape[1] for block in blocks)
         dim = max(dim, width) if width <= whole_up_to else dim
         steps = steps_from(graph, node_type) if width < structure_below else []
-        neighbours = {step: graph.ids[step.end] for step in steps}
-        links = incidence(graph, node_type, neighbours)
-        rarity = inverse_frequencies(links)
-        blocks.append(tf_idf(links, rarity))
-        return cls(node_type, attributes, neighbours, rarity, _basis(blocks, dim))
+        neighbours, rarity, links = _weighted_incidence(graph, node_type, steps)
+        return cls(node_type, attributes, neighbours, rarity, _basis([*blocks, links], dim))
 
     def encode(self, graph: Graph) -> np.ndarray:
         """Return the float32 ``[nodes, dim]`` features."""
@@ -106,6 +107,21 @@ def fit_alignment(graph: Graph, node_type: str, settings: AlignmentSettings) -> 
     return replace(encoder, basis=np.pad(encoder.basis, [(0, 0), (0, padding)]))
 
 
+def fit_structure(graph: Graph, paths: Sequence[MetaPath], dim: int) -> NodeEncoder:
+    """Fit an SVD of the nodes that lie halfway along some meta-paths from one type.
+
+    Where those are too many to list, the nodes of a path's first step stand in.
+    """
+    node_type = paths[0].start
+    reach = Reach(graph, node_type)
+    halves = [path.steps[: (len(path.steps) + 1) // 2] for path in paths]
+    walks = [h if reach.estimate_skewed_pairs(h) <= _MOST_INCIDENCES else h[:1] for h in halves]
+    ways = [MetaPath.of(graph, node_type, walk) for walk in walks]
+    neighbours, rarity, links = _weighted_incidence(graph, node_type, ways)
+    basis = _basis([links], dim, _STRUCTURE_ITERATIONS)
+    return NodeEncoder(node_type, None, neighbours, rarity, basis)
+
+
 def has_usable_attributes(graph: Graph, node_type: str) -> bool:
     """Whether a type has attributes that differ between its nodes."""
     return _usable_attributes(graph, node_type)[0] is not None
@@ -122,11 +138,22 @@ def _usable_attributes(
     return None, []
 
 
+def _weighted_incidence(
+    graph: Graph, node_type: str, ways: Sequence[Step | MetaPath]
+) -> tuple[dict[Step | MetaPath, pd.Index], np.ndarray, sparse.csr_array]:
+    neighbours = {way: graph.ids[way.end] for way in ways}
+    links = incidence(graph, node_type, neighbours)
+    rarity = inverse_frequencies(links)
+    return neighbours, rarity, tf_idf(links, rarity)
+
+
 def _varies(block: sparse.csr_array) -> bool:
     return bool(block.nnz) and bool((block.max(axis=0) - block.min(axis=0)).count_nonzero())
 
 
-def _basis(blocks: list[sparse.csr_array], dim: int) -> np.ndarray:
+def _basis(
+    blocks: list[sparse.csr_array], dim: int, iterations: int = _POWER_ITERATIONS
+) -> np.ndarray:
     """The leading right singular vectors, with each block given the same total weight.
 
     They are scaled so that the features have a mean square of 1.
@@ -137,7 +164,7 @@ def _basis(blocks: list[sparse.csr_array], dim: int) -> np.ndarray:
     if not matrix.count_nonzero():
         return np.zeros((matrix.shape[1], 1), dtype=np.float32)
     _, values, vectors = randomized_svd(
-        matrix.astype(np.float32), min(dim, *matrix.shape), n_iter=_POWER_ITERATIONS, random_state=0
+        matrix.astype(np.float32), min(dim, *matrix.shape), n_iter=iterations, random_state=0
     )
     kept = values > _NEGLIGIBLE * values[0]
     scale = np.sqrt(matrix.shape[0] * kept.sum() / np.square(values[kept]).sum())

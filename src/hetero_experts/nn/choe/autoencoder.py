@@ -1,7 +1,6 @@
 """Pre-training by masked feature and edge reconstruction (equations 3 to 10)."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -9,26 +8,7 @@ from torch.nn import functional as F
 
 from hetero_experts.nn.attention import GraphAttention, Neighbourhoods
 from hetero_experts.nn.choe.experts import Experts, LayerFactory
-
-
-class Reconstruction(NamedTuple):
-    """One task's loss and semantic weight on each meta-path, both ``[views]``."""
-
-    losses: Tensor
-    weights: Tensor
-
-    @property
-    def loss(self) -> Tensor:
-        """Equations 6 and 9."""
-        return self.weights @ self.losses
-
-
-class PretrainingLoss(NamedTuple):
-    """Equation 10, and its two parts."""
-
-    total: Tensor
-    features: Reconstruction
-    edges: Reconstruction
+from hetero_experts.nn.choe.losses import PretrainingLoss, Reconstruction, scaled_cosine_error
 
 
 class SemanticAttention(nn.Module):
@@ -151,7 +131,7 @@ class MaskedAutoencoder(nn.Module):
             masked = torch.where(mask[:, None], self.mask_embedding, features)
             outputs.append(self._autoencode(index, view, masked))
             cosines = F.cosine_similarity(outputs[-1][mask], features[mask])
-            losses.append(_scaled_cosine_error(cosines, self.feature_exponent))
+            losses.append(scaled_cosine_error(cosines, self.feature_exponent))
         return Reconstruction(torch.stack(losses), self.feature_attention(outputs))
 
     def _reconstruct_edges(
@@ -167,10 +147,5 @@ class MaskedAutoencoder(nn.Module):
             view.reconstruction_cosines(z) if rows is None else view.sampled_cosines(z, rows[index])
             for index, (view, z) in enumerate(zip(views, outputs, strict=True))
         )
-        losses = [_scaled_cosine_error(each, self.edge_exponent) for each in cosines]
+        losses = [scaled_cosine_error(each, self.edge_exponent) for each in cosines]
         return Reconstruction(torch.stack(losses), self.edge_attention(outputs))
-
-
-def _scaled_cosine_error(cosines: Tensor, exponent: float) -> Tensor:
-    """The mean of ``(1 - cosine) ** exponent``, or 0 over no rows."""
-    return (1 - cosines).clamp(min=0).pow(exponent).sum() / max(len(cosines), 1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -42,6 +43,10 @@ class Experts(nn.Module):
     def forward(self, layer: int, expert: int, view: Neighbourhoods, x: Tensor) -> Tensor:
         """Equation 11: one expert of one layer, ``[nodes, width] -> [nodes, hidden_dim]``."""
         return F.elu(self.attention[layer * self.num_experts + expert](view, x))
+
+    def outputs(self, layer: int, view: Neighbourhoods, x: Tensor) -> Tensor:
+        """The same for every expert of a layer: ``[experts, nodes, hidden_dim]``."""
+        return torch.stack([self(layer, index, view, x) for index in range(self.num_experts)])
 
     def encode(self, expert: int, view: Neighbourhoods, x: Tensor) -> Tensor:
         """Run one expert's whole stack, as pre-training does on the expert's own meta-path."""

@@ -4,24 +4,51 @@ Routing sees no label and the experts are frozen, so a target graph is routed on
 few-shot trial shares the result. Routing weights are ``[views, layers, experts]``.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
 
 import torch
 from torch import Tensor
 
 from hetero_experts.nn.attention import Neighbourhoods
-from hetero_experts.nn.choe.experts import Experts
+from hetero_experts.nn.choe.walk import Walk
+
+View = Neighbourhoods | Walk
 
 _EPSILON = 1e-8
 _SETTLED = 1e-4
 _MAX_PASSES = 10
 
 
-def expert_score(view: Neighbourhoods, hidden: Tensor, temperature: float) -> Tensor:
+class Routable(Protocol):
+    """Experts of any kind."""
+
+    num_experts: int
+    num_layers: int
+
+    def outputs(self, layer: int, view: Any, x: Tensor) -> Tensor:
+        """Equation 11 for every expert of a layer: ``[experts, nodes, width]``."""
+
+
+@dataclass
+class Averaging:
+    """The control without experts: each layer keeps a share of a node and averages the rest."""
+
+    num_layers: int
+    kept: float
+    num_experts: int = 1
+
+    def outputs(self, layer: int, view: View, x: Tensor) -> Tensor:
+        means = view.aggregate(x) / view.aggregate(x.new_ones(len(x), 1))
+        return means.lerp_(x, self.kept)[None]
+
+
+def expert_score(view: View, hidden: Tensor, temperature: float) -> Tensor:
     """Equations 13 and 14: how much more alike an expert makes linked nodes than other pairs.
 
     The paper samples pairs. This is the exact mean over all of them, at the cost of one sparse
-    product with ``hidden``, which is ``[nodes, dim]``.
+    product with ``hidden``, which is ``[nodes, dim]``. A walk weighs pairs by their chances.
     """
     linked = (hidden * view.aggregate(hidden)).sum(dtype=torch.float64)
     everything = hidden.sum(0, dtype=torch.float64).square().sum()
@@ -31,71 +58,82 @@ def expert_score(view: Neighbourhoods, hidden: Tensor, temperature: float) -> Te
     return torch.sigmoid((positive - negative) / temperature).to(hidden.dtype)
 
 
-def balanced_weights(scores: Tensor, load: Tensor, balance: float) -> Tensor:
-    """Equations 15 to 17: weights from ``[..., experts]`` scores and the ``[experts]`` counter."""
+def balanced_weights(scores: Tensor, load: Tensor, balance: float, sharpness: float = 1) -> Tensor:
+    """Equations 15 to 17: weights from ``[..., experts]`` scores and the ``[experts]`` counter.
+
+    ``sharpness`` scales the argument of equation 17's softmax, which otherwise lies within 0 to 1.
+    """
     relative_load = load / (load.mean() + _EPSILON)
-    return (scores * torch.exp(-balance * relative_load)).softmax(-1)
+    return (sharpness * scores * torch.exp(-balance * relative_load)).softmax(-1)
 
 
-def settled_load(scores: Tensor, balance: float, epochs: int) -> Tensor:
+def settled_load(scores: Tensor, balance: float, epochs: int, sharpness: float = 1) -> Tensor:
     """Equation 18's counter after ``epochs`` epochs of fixed scores, over all views and layers."""
     load = scores.new_zeros(scores.shape[-1])
     for _ in range(epochs):
-        load = load + balanced_weights(scores, load, balance).sum((0, 1))
+        load = load + balanced_weights(scores, load, balance, sharpness).sum((0, 1))
     return load
 
 
 @torch.no_grad()
 def fit_routing(
-    experts: Experts,
-    views: Sequence[Neighbourhoods],
+    experts: Routable,
+    views: Sequence[View],
     features: Tensor,
     *,
     temperature: float,
     balance: float,
     epochs: int,
-) -> Tensor:
-    """Find the routing weights that the load counter settles on.
+    sharpness: float = 1,
+) -> tuple[Tensor, Tensor]:
+    """Find the weights that the load counter settles on, and what :func:`route` makes with them.
 
     A layer's scores depend on the weights of the layers below, so passes over the graph
     alternate with runs of the counter until the weights stop moving.
     """
-    first_layers = [_expert_outputs(experts, 0, view, features) for view in views]
+
+    def weigh(scores: Tensor) -> Tensor:
+        return balanced_weights(scores, load, balance, sharpness)
+
+    def score(view: View, outputs: Tensor) -> Tensor:
+        return torch.stack([expert_score(view, each, temperature) for each in outputs])
+
+    first_layers = [experts.outputs(0, view, features) for view in views]
+    first_scores = list(map(score, views, first_layers))
     load = features.new_zeros(experts.num_experts)
     for _ in range(_MAX_PASSES):
         by_view = []
-        for view, outputs in zip(views, first_layers, strict=True):
-            by_layer = [torch.stack([expert_score(view, each, temperature) for each in outputs])]
+        for view, outputs, first in zip(views, first_layers, first_scores, strict=True):
+            by_layer = [first]
             for layer in range(1, experts.num_layers):
-                mixed = _mix(outputs, balanced_weights(by_layer[-1], load, balance))
-                outputs = _expert_outputs(experts, layer, view, mixed)
-                by_layer.append(torch.stack([expert_score(view, h, temperature) for h in outputs]))
+                outputs = experts.outputs(layer, view, _mix(outputs, weigh(by_layer[-1])))
+                by_layer.append(score(view, outputs))
             by_view.append(torch.stack(by_layer))
         scores = torch.stack(by_view)
-        used = balanced_weights(scores, load, balance)
-        load = settled_load(scores, balance, epochs)
-        weights = balanced_weights(scores, load, balance)
+        used = weigh(scores)
+        load = settled_load(scores, balance, epochs, sharpness)
+        weights = weigh(scores)
         if (weights - used).abs().max() < _SETTLED:
             break
-    return weights
+    return weights, _finish(experts, views, first_layers, weights)
 
 
 @torch.no_grad()
-def route(
-    experts: Experts, views: Sequence[Neighbourhoods], features: Tensor, weights: Tensor
+def route(experts: Routable, views: Sequence[View], features: Tensor, weights: Tensor) -> Tensor:
+    """Equations 11 and 18 under given weights: the last layer's ``[nodes, views, width]``."""
+    return _finish(experts, views, (experts.outputs(0, view, features) for view in views), weights)
+
+
+def _finish(
+    experts: Routable, views: Sequence[View], first_layers: Iterable[Tensor], weights: Tensor
 ) -> Tensor:
-    """Equations 11 and 18 under given weights: the last layer's ``[nodes, views, hidden_dim]``."""
     routed = []
-    for view, view_weights in zip(views, weights, strict=True):
-        hidden = features
-        for layer, layer_weights in enumerate(view_weights):
-            hidden = _mix(_expert_outputs(experts, layer, view, hidden), layer_weights)
+    for view, outputs, by_layer in zip(views, first_layers, weights, strict=True):
+        hidden = _mix(outputs, by_layer[0])
+        for layer in range(1, experts.num_layers):
+            hidden = _mix(experts.outputs(layer, view, hidden), by_layer[layer])
         routed.append(hidden)
     return torch.stack(routed, dim=1)
-
-
-def _expert_outputs(experts: Experts, layer: int, view: Neighbourhoods, x: Tensor) -> Tensor:
-    return torch.stack([experts(layer, index, view, x) for index in range(experts.num_experts)])
 
 
 def _mix(outputs: Tensor, weights: Tensor) -> Tensor:

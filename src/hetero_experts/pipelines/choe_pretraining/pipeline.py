@@ -9,10 +9,9 @@ from hetero_experts.pipelines.choe_pretraining import nodes
 
 def create_pipeline() -> Pipeline:
     """Pre-train on the source alone, so that one stored model serves every target."""
-    source = ["source.views", "source.features"]
     experts = Node(
         pretrain,
-        [*source, "params:pretraining", "params:seed"],
+        ["source.views", "source.banks", "params:pretraining", "params:seed"],
         "choe.pool",
         name="pretrain_experts",
     )
@@ -20,8 +19,8 @@ def create_pipeline() -> Pipeline:
         nodes.pretrain_baseline,
         [
             "source.graph",
-            "source.task",
-            *source,
+            "source.view_plan",
+            "source.features",
             "params:baseline.name",
             "params:baseline.pretraining_epochs",
             "params:baseline.pretraining_learning_rate",

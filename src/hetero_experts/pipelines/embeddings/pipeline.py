@@ -3,6 +3,7 @@
 from kedro.pipeline import Node, Pipeline
 
 from hetero_experts.data.propagation import propagate_features
+from hetero_experts.learning.banks import fit_diffusion
 from hetero_experts.learning.embeddings import embed_nodes, fit_embeddings
 from hetero_experts.learning.inputs import label_channels
 from hetero_experts.pipelines import FEW_SHOT, ROLES, of_method
@@ -10,7 +11,7 @@ from hetero_experts.pipelines.embeddings import nodes
 
 
 def create_pipeline() -> Pipeline:
-    """Align each role's features for CHoE, and precompute HOPE's channels on the target."""
+    """Align and diffuse each role's features for CHoE, and precompute HOPE's channels."""
     alignment = [
         Node(
             nodes.fit_alignment,
@@ -20,8 +21,16 @@ def create_pipeline() -> Pipeline:
         ),
         Node(nodes.align_features, ["graph", "alignment"], "features", name="align_features"),
     ]
+    diffusion = Node(
+        fit_diffusion,
+        ["graph", "view_plan", "views", "alignment", "features", "params:diffusion"],
+        ["diffusion", "banks"],
+        name="diffuse_features",
+    )
+    nodes_of_a_role = Pipeline(alignment, tags=FEW_SHOT) + Pipeline([diffusion], tags="choe")
     for_choe = [
-        Pipeline(alignment, namespace=role, parameters="alignment", tags=FEW_SHOT) for role in ROLES
+        Pipeline(nodes_of_a_role, namespace=role, parameters={"alignment", "diffusion"})
+        for role in ROLES
     ]
     for_hope = of_method(
         "hope",

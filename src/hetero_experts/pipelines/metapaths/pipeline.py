@@ -3,8 +3,8 @@
 from kedro.pipeline import Node, Pipeline
 
 from hetero_experts.data.propagation import build_operators
-from hetero_experts.data.views import build_views
-from hetero_experts.pipelines import FEW_SHOT, ROLES, of_method
+from hetero_experts.learning.experts import prepare_views
+from hetero_experts.pipelines import ROLES, of_method
 from hetero_experts.pipelines.metapaths import nodes
 
 
@@ -16,15 +16,20 @@ def create_pipeline() -> Pipeline:
             ["graph", "task", "params:named", "params:settings"],
             "view_plan",
             name="plan_views",
+            tags="baseline",
         ),
-        Node(build_views, ["graph", "view_plan"], "views", name="build_views"),
+        Node(prepare_views, ["graph", "view_plan", "params:experts"], "views", name="build_views"),
     ]
     for_choe = [
         Pipeline(
             views,
             namespace=role,
-            parameters={"named": f"metapaths.{role}", "settings": "views"},
-            tags=FEW_SHOT,
+            parameters={
+                "named": f"metapaths.{role}",
+                "settings": "views",
+                "experts": "pretraining.experts",
+            },
+            tags="choe",
         )
         for role in ROLES
     ]

@@ -6,7 +6,7 @@ from hetero_experts.config import HopeSettings
 from hetero_experts.data.graph import Graph
 from hetero_experts.data.pairs import Pairs
 from hetero_experts.data.targets import Targets
-from hetero_experts.data.tasks import NodeTask
+from hetero_experts.data.views import ViewPlan, build_views
 from hetero_experts.learning import baselines
 from hetero_experts.learning.inputs import Prepared
 from hetero_experts.workflow import problems
@@ -20,7 +20,8 @@ def train_classifier(
 
 
 def adapt_baseline(
-    pretrained: baselines.Pretrained, graph: Graph, task: NodeTask, *arguments: Any
+    pretrained: baselines.Pretrained, graph: Graph, plan: ViewPlan, *arguments: Any
 ) -> baselines.Adapted:
     """Fit a pre-trained baseline to each trial's shots, and predict every target node."""
-    return baselines.adapt_baseline(pretrained, graph, task.node_type, *arguments)
+    views = build_views(graph, plan)
+    return baselines.adapt_baseline(pretrained, graph, plan.node_type, views, *arguments)

@@ -39,7 +39,7 @@ def create_pipeline() -> Pipeline:
         ),
         Node(
             fit_router,
-            ["choe.pool", "target.views", "target.features", "params:routing"],
+            ["choe.pool", "target.views", "target.banks", "params:routing"],
             ["choe.router", "choe.routed_views"],
             name="route_views",
         ),
@@ -57,8 +57,7 @@ def create_pipeline() -> Pipeline:
             [
                 "baseline.pretrained",
                 "target.graph",
-                "target.task",
-                "target.views",
+                "target.view_plan",
                 "target.features",
                 "choe.shots",
                 "params:baseline.epochs",

@@ -1,18 +1,20 @@
 """Few-shot node classification with an expert pool from another graph."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from hetero_experts.config import Settings
+from hetero_experts.config import ChoeSettings, Settings
 from hetero_experts.data.graph import Graph
 from hetero_experts.data.shots import given_shots
 from hetero_experts.data.targets import clean_labels
-from hetero_experts.data.views import ViewPlan, build_views, plan_views
+from hetero_experts.data.views import ViewPlan, plan_views
 from hetero_experts.errors import InputError
+from hetero_experts.learning.banks import Diffusion, fit_diffusion
 from hetero_experts.learning.embeddings import NodeEncoder, fit_alignment
+from hetero_experts.learning.experts import Banks, Views, prepare_views
 from hetero_experts.learning.pretraining import Pool, pretrain
 from hetero_experts.learning.routing import Router, fit_router
 from hetero_experts.learning.tuning import Prompts, tune_prompts
@@ -20,7 +22,8 @@ from hetero_experts.storage import storable
 from hetero_experts.workflow.estimators.base import Estimator, NodePredictor, nest
 from hetero_experts.workflow.presets import resolve_settings
 
-_TUNING = ("choe.epochs", "choe.patience", "choe.learning_rate", "choe.prompt_learning_rate")
+_DRAWS = ("protocol", "shots", "trials")
+_TUNING = [f"choe.{name}" for name in ChoeSettings.model_fields if name not in _DRAWS]
 
 
 @storable("expert_pool")
@@ -43,6 +46,19 @@ class FewShotState:
     encoder: NodeEncoder
     router: Router
     prompts: Prompts
+    diffusion: Diffusion = field(default_factory=Diffusion)
+
+
+def _fit_inputs(
+    graph: Graph, node_type: str, settings: Settings
+) -> tuple[ViewPlan, NodeEncoder, Diffusion, Views, Banks]:
+    """All that precedes the experts, on a source as on a target."""
+    plan = plan_views(graph, node_type, (), settings.views)
+    views = prepare_views(graph, plan, settings.pretraining.experts)
+    encoder = fit_alignment(graph, node_type, settings.alignment)
+    features = encoder.encode(graph)
+    diffusion, banks = fit_diffusion(graph, plan, views, encoder, features, settings.diffusion)
+    return plan, encoder, diffusion, views, banks
 
 
 class ExpertPool(Estimator[PoolState], kind="expert_pool"):
@@ -51,20 +67,19 @@ class ExpertPool(Estimator[PoolState], kind="expert_pool"):
     Args:
         preset: ``default`` or ``paper``.
         seed: Seeds the weights and masks.
-        **settings: Any setting of the groups ``pretraining``, ``alignment`` and ``views``, such
-            as ``epochs``, ``feature_dim``, ``hidden_dim`` or ``heads``.
+        **settings: Any setting of the groups ``pretraining``, ``alignment``, ``diffusion`` and
+            ``views``, such as ``epochs``, ``feature_dim``, ``hidden_dim`` or ``heads``.
     """
 
     def __init__(self, preset: str | None = None, seed: int | None = None, **settings: Any) -> None:
-        nested = nest(settings, "pretraining", "alignment", "views")
+        nested = nest(settings, "pretraining", "alignment", "diffusion", "views")
         self.settings = resolve_settings({"preset": preset, "seed": seed}, nested)
 
     def fit(self, graph: Graph, node_type: str) -> Self:
         """Pre-train one expert on each meta-path from ``node_type`` back to itself."""
         settings = self.settings
-        views = build_views(graph, plan_views(graph, node_type, (), settings.views))
-        features = fit_alignment(graph, node_type, settings.alignment).encode(graph)
-        pool = pretrain(views, features, settings.pretraining, settings.seed)
+        *_, views, banks = _fit_inputs(graph, node_type, settings)
+        pool = pretrain(views, banks, settings.pretraining, settings.seed)
         self._state = PoolState(settings, pool)
         return self
 
@@ -80,14 +95,14 @@ class FewShotClassifier(NodePredictor[FewShotState, np.ndarray], kind="few_shot_
     Args:
         pool: A fitted pool. Its preset and its way of aligning features carry over.
         seed: Recorded with the model. Routing and tuning draw nothing at random.
-        **settings: Any setting of the groups ``routing`` and ``views``; and ``epochs``,
-            ``patience``, ``learning_rate`` and ``prompt_learning_rate`` of the tuning.
+        **settings: Any setting of the groups ``routing``, ``diffusion`` and ``views``, and those
+            of ``choe`` that govern the tuning.
     """
 
     def __init__(self, pool: ExpertPool, seed: int | None = None, **settings: Any) -> None:
         if not isinstance(pool, ExpertPool):
             raise InputError(f"The pool must be an ExpertPool, not {type(pool).__name__}.")
-        nested = nest(settings, "routing", "views", *_TUNING)
+        nested = nest(settings, "routing", "diffusion", "views", *_TUNING)
         self.pool = pool
         self.settings = resolve_settings(pool.settings.model_dump(), {"seed": seed}, nested)
 
@@ -95,12 +110,10 @@ class FewShotClassifier(NodePredictor[FewShotState, np.ndarray], kind="few_shot_
         """Route the graph through the pool, and tune on all of ``labels``, from id to class."""
         settings, source = self.settings, self.pool.state
         shots = given_shots(graph, node_type, clean_labels(labels))
-        plan = plan_views(graph, node_type, (), settings.views)
-        encoder = fit_alignment(graph, node_type, settings.alignment)
-        views = build_views(graph, plan)
-        router, routed = fit_router(source.pool, views, encoder.encode(graph), settings.routing)
+        plan, encoder, diffusion, views, banks = _fit_inputs(graph, node_type, settings)
+        router, routed = fit_router(source.pool, views, banks, settings.routing)
         prompts = tune_prompts(router, routed, shots, settings.choe)
-        self._state = FewShotState(settings, source, plan, encoder, router, prompts)
+        self._state = FewShotState(settings, source, plan, encoder, router, prompts, diffusion)
         self._last = graph.fingerprint, routed
         return self
 
@@ -120,8 +133,9 @@ class FewShotClassifier(NodePredictor[FewShotState, np.ndarray], kind="few_shot_
 
     def _prepare(self, graph: Graph) -> np.ndarray:
         state = self.state
-        views = build_views(graph, state.plan)
-        return state.router.route(state.source.pool, views, state.encoder.encode(graph))
+        views = prepare_views(graph, state.plan, state.settings.pretraining.experts)
+        banks = state.diffusion.banks(graph, views, state.encoder.encode(graph))
+        return state.router.route(state.source.pool, views, banks)
 
     def _probabilities(self, prepared: np.ndarray, rows: np.ndarray) -> np.ndarray:
         return self.state.prompts.probabilities(prepared[rows])
