@@ -56,7 +56,7 @@ class _MessagePrompt(Tuner):
         totals = graph(torch.ones(len(first), 1))
         columns, self.weights = block(matrix, trials.rows[0])
         self.everyone, self.nearby = (first, totals), (first[columns], totals[columns])
-        self.prompts = nn.ParameterList(glorot(1, each.weight.shape[1]) for each in self.layers)
+        self.prompts = nn.ParameterList(glorot(1, dim) for dim in encoder.widths[:-1])
         self.classify = Classifier(self._embed(graph, *self.everyone), 1, trials.classes)
 
     def _embed(self, graph: Propagate, first: Tensor, totals: Tensor) -> Tensor:

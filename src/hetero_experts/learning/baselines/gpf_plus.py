@@ -20,7 +20,7 @@ class GpfPlus(Dgi):
     """The method leaves the encoder open, and this one is DGI's."""
 
     title = "GPF-plus"
-    tuning = Schedule(1e-3)
+    tuning = Schedule(1e-4)
     batched = False
 
     def tuners(self, target: Domain) -> MakeTuner:

@@ -29,6 +29,7 @@ class Gcn(nn.Module):
 
     def __init__(self, widths: Sequence[int], dropout: float = 0.0) -> None:
         super().__init__()
+        self.widths = widths
         self.layers = nn.ModuleList(Linear(*pair) for pair in pairwise(widths))
         self.dropout = Dropout(dropout)
 
