@@ -18,6 +18,7 @@ from hetero_experts.nn.baselines.prompts import (
     prototypes,
 )
 from hetero_experts.nn.baselines.similarity import far_sums, self_expression
+from hetero_experts.nn.choe.losses import scaled_cosine_error
 
 NODES = range(7)
 
@@ -116,7 +117,7 @@ def test_hgmaes_edge_loss():
     (z,), matrix = vectors(1), edges() * torch.rand(7, 7)
     cosines = losses.gram_cosines(z, Dense(matrix), matrix.norm(dim=1))
     expected = sum((1 - cos(z @ z[i], matrix[i])) ** 3 for i in NODES) / 7
-    agree(losses.scaled_cosine_error(cosines, 3), expected, z)
+    agree(scaled_cosine_error(cosines, 3), expected, z)
 
 
 def test_heros_losses():

@@ -12,8 +12,9 @@ from torch import Tensor, nn
 from hetero_experts.learning.baselines.base import Baseline, Objective
 from hetero_experts.learning.baselines.domain import Domain, Schema
 from hetero_experts.learning.baselines.grace import Contrast
-from hetero_experts.learning.baselines.matrices import for_attention, thinned
+from hetero_experts.learning.baselines.matrices import thinned
 from hetero_experts.learning.baselines.tuning import Fit, MakeTuner, Schedule, Trials, Tuner
+from hetero_experts.learning.experts import to_neighbourhoods
 from hetero_experts.nn.attention import Neighbourhoods
 from hetero_experts.nn.baselines import losses
 from hetero_experts.nn.baselines.encoders import Gat
@@ -73,7 +74,8 @@ class GraphLora(Baseline):
 
 
 def _sampled_graphs(domain: Domain) -> list[Neighbourhoods]:
-    return [for_attention(thinned(domain.union, _NEIGHBOURS)) for _ in range(_SAMPLED_GRAPHS)]
+    samples = {str(n): thinned(domain.union, _NEIGHBOURS) for n in range(_SAMPLED_GRAPHS)}
+    return to_neighbourhoods(samples)
 
 
 def page_ranks(matrix: sparse.csr_array) -> Tensor:

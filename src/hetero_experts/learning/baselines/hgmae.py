@@ -11,18 +11,15 @@ from torch.nn import functional as F
 from hetero_experts.config import EmbeddingSettings
 from hetero_experts.learning.baselines.base import Objective, Probed
 from hetero_experts.learning.baselines.domain import Domain, Schema
-from hetero_experts.learning.baselines.matrices import (
-    draw_neighbours,
-    for_attention,
-    normalised,
-    to_operator,
-)
+from hetero_experts.learning.baselines.matrices import draw_neighbours, normalised, to_operator
 from hetero_experts.learning.baselines.tuning import Schedule
 from hetero_experts.learning.embeddings.skip_gram import train_skip_gram
+from hetero_experts.learning.experts import to_neighbourhoods
 from hetero_experts.nn.attention import Neighbourhoods
 from hetero_experts.nn.baselines.encoders import HanLayer
 from hetero_experts.nn.baselines.layers import Linear
-from hetero_experts.nn.baselines.losses import gram_cosines, scaled_cosine_error
+from hetero_experts.nn.baselines.losses import gram_cosines
+from hetero_experts.nn.choe.losses import scaled_cosine_error
 
 _WIDTH, _HEADS = 256, 4
 _FIRST_MASK, _MASK_STEP, _LAST_MASK = 0.5, 0.005, 0.8
@@ -105,7 +102,7 @@ class Hgmae(Probed):
 
 
 def _graphs(domain: Domain) -> Graphs:
-    return {name: for_attention(view) for name, view in domain.views.items()}
+    return dict(zip(domain.views, to_neighbourhoods(domain.views), strict=True))
 
 
 def _positions(source: Domain) -> Tensor:

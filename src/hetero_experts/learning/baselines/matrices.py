@@ -10,7 +10,6 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from hetero_experts.nn.attention import Neighbourhoods, neighbourhoods
 from hetero_experts.nn.baselines.operators import Dense, Operator, Sparse
 
 # Above this share of edges a dense product is the faster one, if the matrix fits in a gigabyte.
@@ -26,11 +25,6 @@ def to_operator(matrix: sparse.csr_array) -> Operator:
         return Dense(torch.from_numpy(matrix.toarray()))
     ends = (torch.from_numpy(end).long() for end in (_receivers(matrix), matrix.indices))
     return Sparse(next(ends), next(ends), torch.from_numpy(matrix.data), matrix.shape)
-
-
-def for_attention(matrix: sparse.csr_array) -> Neighbourhoods:
-    """Prepare a square matrix with self-loops for graph attention."""
-    return neighbourhoods(torch.from_numpy(matrix.indptr), torch.from_numpy(matrix.indices))
 
 
 def row_means(matrix: sparse.csr_array) -> sparse.csr_array:

@@ -66,11 +66,6 @@ def link_preference(anchors: Tensor, linked: Tensor, unlinked: Tensor) -> Tensor
     return -F.logsigmoid(margins).sum() / max(len(margins), 1)
 
 
-def scaled_cosine_error(cosines: Tensor, exponent: float) -> Tensor:
-    """The mean of ``(1 - cosine) ** exponent``."""
-    return (1 - cosines).clamp(min=0).pow(exponent).mean()
-
-
 def gram_cosines(z: Tensor, graph: Propagate, lengths: Tensor) -> Tensor:
     """The ``[nodes]`` cosines between the rows of ``z @ z.T`` and of A, forming neither.
 
