@@ -27,6 +27,7 @@ from hetero_experts.learning.baselines.heco import choose_positives
 from hetero_experts.learning.baselines.tuning import Fit, Schedule, Trials, Tuner, tune
 from hetero_experts.learning.embeddings import fit_alignment
 from hetero_experts.learning.loop import seeded, weights_of
+from hetero_experts.nn.baselines.layers import spread
 from tests.generated import graph_of, league, library_tables
 
 every_baseline = pytest.mark.parametrize("name", BASELINES)
@@ -85,6 +86,37 @@ def test_a_trial_depends_on_the_seed_and_not_on_storage_or_other_trials(name, tm
     alone, together = storage.load(tmp_path / "answers"), adapt(pretrained(name), 3)
     np.testing.assert_allclose(alone.probabilities[0], together.probabilities[0], atol=1e-5)
     assert alone.num_parameters == together.num_parameters
+
+
+@every_baseline
+def test_a_trial_does_not_depend_on_the_trial_before_it(name):
+    inputs, _, shots = target()
+    twice = Shots(shots.classes, shots.rows[[1, 1]], shots.codes[[1, 1]])
+    again = adapt_baseline(pretrained(name), *inputs, twice, 3, None, 0).probabilities
+    np.testing.assert_allclose(again[1], adapt(pretrained(name), 3).probabilities[1], atol=1e-5)
+
+
+@every_baseline
+def test_unbalanced_shots_isolated_nodes_and_a_directed_relation_within_the_type(name):
+    nodes = {"n": pd.DataFrame(index=range(12)), "m": pd.DataFrame(index=range(4))}
+    edges = {
+        ("n", "cites", "n"): pd.DataFrame([(0, 1), (0, 2), (1, 2), (5, 6), (7, 6)]),
+        ("n", "has", "m"): pd.DataFrame([(0, 0), (1, 0), (3, 0), (5, 1), (6, 1), (8, 2)]),
+    }
+    inputs = prepare(hx.Graph.from_frames(nodes, edges), "n")
+    shots = Shots(pd.Index(["a", "b", "c"]), np.array([[5, 0, 11, 1]]), np.array([[1, 0, 2, 0]]))
+    for model in pretrained(name), pretrain_baseline(*inputs, name, 2, None, 0):
+        assert np.isfinite(adapt_baseline(model, *inputs, shots, 2, None, 0).probabilities).all()
+
+
+def test_heco_evens_out_the_views_of_another_graph_and_not_its_own():
+    model, h = pretrained("heco").restore(), torch.eye(64)
+
+    def embed(name, factor):
+        return model.metapath_view({name: lambda x: factor * x}, h)
+
+    assert spread(embed("new", 1)) == pytest.approx(1) == spread(embed("new", 9))
+    assert spread(embed("player-player", 9)) > 5 * spread(embed("player-player", 1))
 
 
 @every_baseline

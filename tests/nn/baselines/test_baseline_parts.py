@@ -9,7 +9,13 @@ from torch.testing import assert_close
 
 from hetero_experts.nn.attention import GraphAttention, neighbourhoods
 from hetero_experts.nn.baselines import losses
-from hetero_experts.nn.baselines.layers import Fusion, Linear, Matched, NeighbourAttention
+from hetero_experts.nn.baselines.layers import (
+    Fusion,
+    Linear,
+    Matched,
+    NeighbourAttention,
+    standardised,
+)
 from hetero_experts.nn.baselines.operators import Dense, Sparse
 from hetero_experts.nn.baselines.prompts import (
     LowRankAttention,
@@ -212,6 +218,12 @@ def test_fusion_weighs_all_nodes_as_its_voters_decide():
     fused, weights = fusion(views, torch.tensor([1, 2]))
     assert_close(weights, fusion([view[1:3] for view in views])[1])
     assert_close(fused, weights[0] * views[0] + weights[1] * views[1])
+
+
+def test_standardising_keeps_shapes_and_leaves_equal_rows_at_zero():
+    (x,) = vectors(1)
+    agree(standardised(3 * x + 1), (x - x.mean(0)) / x.var(0, correction=0).sum().sqrt(), x)
+    agree(standardised(x * 0 + 0.1), x * 0, x)
 
 
 def test_prototypes_are_class_means():

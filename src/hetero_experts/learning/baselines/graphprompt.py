@@ -1,6 +1,7 @@
 """GraphPrompt (Liu et al., 2023): compares neighbourhood sums, reweighted by one vector."""
 
-from functools import partial
+from functools import partial, reduce
+from operator import add
 
 import torch
 from torch import Tensor, nn
@@ -8,7 +9,7 @@ from torch.nn import functional as F
 
 from hetero_experts.learning.baselines.base import Baseline, Objective
 from hetero_experts.learning.baselines.domain import Domain, Schema
-from hetero_experts.learning.baselines.matrices import Triples, to_operator
+from hetero_experts.learning.baselines.matrices import Triples, normalised, to_operator
 from hetero_experts.learning.baselines.tuning import Fit, MakeTuner, Schedule, Trials, Tuner
 from hetero_experts.nn.baselines.encoders import Gin
 from hetero_experts.nn.baselines.layers import glorot
@@ -18,11 +19,11 @@ from hetero_experts.nn.baselines.prompts import cosines, prototypes
 
 
 class GraphPrompt(Baseline):
-    """A GIN of three layers on the union of the views, whose sums take no weights."""
+    """A GIN of three layers on the union of the views."""
 
     title = "GraphPrompt"
     pretraining = Schedule(1e-3, epochs=200)
-    tuning = Schedule(0.1, weight_decay=1e-5)
+    tuning = Schedule(0.1, epochs=100, weight_decay=1e-5)
 
     def __init__(self, schema: Schema) -> None:
         super().__init__(schema)
@@ -33,14 +34,18 @@ class GraphPrompt(Baseline):
         return graph(self.encoder(graph, x))
 
     def objective(self, source: Domain) -> Objective:
-        edges = source.union > 0
-        graph, triples = to_operator(edges), Triples(edges)
+        graph, triples = _damped_union(source), Triples(source.union > 0)
         return lambda: link_preference(
             *F.embedding(triples.draw(), self.summarise(graph, source.features))
         )
 
     def tuners(self, target: Domain) -> MakeTuner:
-        return partial(_Readout, self.summarise(to_operator(target.union > 0), target.features))
+        return partial(_Readout, self.summarise(_damped_union(target), target.features))
+
+
+def _damped_union(domain: Domain) -> Operator:
+    """Halfway between sums, which one dense view decides, and means, which forget degrees."""
+    return to_operator(reduce(add, (normalised(view).sqrt() for view in domain.views.values())))
 
 
 class _Readout(Tuner):

@@ -6,14 +6,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from hetero_experts.data.propagation import row_means
 from hetero_experts.learning.baselines.base import Objective, Probed
 from hetero_experts.learning.baselines.domain import Domain, Schema
-from hetero_experts.learning.baselines.matrices import (
-    normalised,
-    row_means,
-    sample_neighbours,
-    to_operator,
-)
+from hetero_experts.learning.baselines.matrices import normalised, sample_neighbours, to_operator
 from hetero_experts.learning.baselines.tuning import Schedule
 from hetero_experts.nn.baselines.layers import (
     HECO_GAIN,
@@ -23,6 +19,7 @@ from hetero_experts.nn.baselines.layers import (
     NeighbourAttention,
     glorot,
     projection_head,
+    standardised,
 )
 from hetero_experts.nn.baselines.losses import co_contrast
 from hetero_experts.nn.baselines.operators import Operator
@@ -69,8 +66,15 @@ class Heco(Probed):
         return self.finish(self.linear(_ROW_LENGTH * x))
 
     def metapath_view(self, views: Mapping[str, Operator], h: Tensor) -> Tensor:
-        """Encode the projected ``[nodes, WIDTH]`` features over normalised views."""
-        return self.fuse_views([self.convolve(name, view(h)) for name, view in views.items()])[0]
+        """Encode the projected ``[nodes, WIDTH]`` features over normalised views.
+
+        The attention cannot weigh views that it never saw, and the sparsest, which averages the
+        least noise away, would drown the others. So all are then brought to one spread.
+        """
+        outputs = [self.convolve(name, view(h)) for name, view in views.items()]
+        if views.keys() - self.convolve.names:
+            outputs = [standardised(output) for output in outputs]
+        return self.fuse_views(outputs)[0]
 
     def schema_view(self, source: Domain, h: Tensor) -> Tensor:
         """Encode each node from a fresh sample of its neighbours under each relation."""

@@ -5,11 +5,12 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from hetero_experts.data.propagation import row_means
 from hetero_experts.learning.baselines.base import Objective, Probed
 from hetero_experts.learning.baselines.domain import Domain, Schema
-from hetero_experts.learning.baselines.matrices import row_means, to_operator
+from hetero_experts.learning.baselines.matrices import to_operator
 from hetero_experts.learning.baselines.tuning import Schedule
-from hetero_experts.nn.baselines.layers import Linear, Matched, glorot
+from hetero_experts.nn.baselines.layers import Linear, Matched, glorot, standardised
 from hetero_experts.nn.baselines.losses import agreement, redundancy
 from hetero_experts.nn.baselines.operators import Operator
 from hetero_experts.nn.baselines.similarity import far_sums, self_expression
@@ -69,14 +70,14 @@ class Hero(Probed):
         return _Inputs(x, far_sums(x, _RHO), averages(domain.node_type), onward)
 
     def _branches(self, inputs: _Inputs) -> tuple[Tensor, Tensor]:
-        """``Z_het`` and ``Z_hom``."""
+        """``Z_het`` and ``Z_hom``. Means of means vary little, so they are scaled to match X."""
         x, far, averages, onward = inputs
         hidden = {node_type: _relate(self.first, means) for node_type, means in onward.items()}
         related = _relate(
             self.second, {n: mean(hidden[end]) for n, (end, mean) in averages.items()}
         )
         similar = self_expression(x, far, self.weight, _ALPHA, _BETA)
-        return self.combine(torch.cat([related, x], 1)), similar
+        return self.combine(torch.cat([standardised(related), x], 1)), similar
 
     def objective(self, source: Domain) -> Objective:
         inputs = self._inputs(source)

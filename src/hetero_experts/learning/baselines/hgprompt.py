@@ -2,11 +2,13 @@
 
 from functools import partial
 
+import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor
 from torch.nn import functional as F
 
+from hetero_experts.data.propagation import row_means
 from hetero_experts.learning.baselines.base import Baseline, Objective
 from hetero_experts.learning.baselines.domain import Domain, Schema
 from hetero_experts.learning.baselines.matrices import Triples, block, normalised, to_operator
@@ -26,13 +28,13 @@ class HgPrompt(Baseline):
 
     title = "HGPrompt"
     pretraining = Schedule(1e-3, epochs=300, patience=30, weight_decay=1e-6)
-    tuning = Schedule(0.01, weight_decay=1e-6)
+    tuning = Schedule(0.01, epochs=100, weight_decay=1e-6)
     batched = False
 
     def __init__(self, schema: Schema) -> None:
         super().__init__(schema)
         self.project = Matched(schema.node_types, partial(Linear, schema.feature_dim, _WIDTH))
-        self.encoder = Gcn([_WIDTH] * 3, dropout=0.5)
+        self.encoder = Gcn([_WIDTH] * 3, dropout=0.5, signed=True)
 
     def encode(self, domain: Domain, graph: Operator) -> Tensor:
         """Embed the nodes of all types, in the order of ``domain.node_types``."""
@@ -47,12 +49,18 @@ class HgPrompt(Baseline):
         )
 
     def tuners(self, target: Domain) -> MakeTuner:
-        """The subgraphs are the whole graph, each relation and each view."""
+        """The subgraphs are the whole graph, each relation and each view.
+
+        Sums are divided by the root of their number of terms, or a dense view would decide alone.
+        """
         whole = _untyped(target)
         subgraphs = [whole[: target.num_nodes]]
         subgraphs += [_widen(target, *links) for links in target.relations.values()]
         subgraphs += [_widen(target, target.node_type, view) for view in target.views.values()]
-        h, stacked = self.encode(target, to_operator(normalised(whole))), sparse.vstack(subgraphs)
+        stacked = row_means(sparse.vstack(subgraphs)).astype(np.float32, copy=False).sqrt()
+        sizes = [len(target.graph.ids[name]) for name in target.node_types]
+        by_type = self.encode(target, to_operator(normalised(whole))).split(sizes)
+        h = torch.cat([part - part.mean(0) for part in by_type])
         return partial(_DualPrompt, h, stacked, to_operator(stacked), len(subgraphs))
 
 

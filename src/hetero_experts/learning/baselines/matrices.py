@@ -27,17 +27,12 @@ def to_operator(matrix: sparse.csr_array) -> Operator:
     return Sparse(next(ends), next(ends), torch.from_numpy(matrix.data), matrix.shape)
 
 
-def row_means(matrix: sparse.csr_array) -> sparse.csr_array:
-    """``D^-1 A`` of a binary matrix. Empty rows stay empty."""
-    counts = np.diff(matrix.indptr)
-    return _reweighted(matrix, 1 / counts.repeat(counts))
-
-
 def normalised(matrix: sparse.csr_array) -> sparse.csr_array:
     """``D^-1/2 A D^-1/2`` of a square binary matrix with self-loops."""
     counts = np.diff(matrix.indptr)
     scale = counts.astype(np.float32) ** -0.5
-    return _reweighted(matrix, scale.repeat(counts) * scale[matrix.indices])
+    cells = scale.repeat(counts) * scale[matrix.indices], matrix.indices, matrix.indptr
+    return sparse.csr_array(cells, matrix.shape)
 
 
 def thinned(matrix: sparse.csr_array, most: int) -> sparse.csr_array:
@@ -109,8 +104,3 @@ class Triples:
 
 def _receivers(matrix: sparse.csr_array) -> np.ndarray:
     return np.arange(matrix.shape[0], dtype=matrix.indices.dtype).repeat(np.diff(matrix.indptr))
-
-
-def _reweighted(matrix: sparse.csr_array, weights: np.ndarray) -> sparse.csr_array:
-    cells = weights.astype(np.float32, copy=False), matrix.indices, matrix.indptr
-    return sparse.csr_array(cells, matrix.shape)

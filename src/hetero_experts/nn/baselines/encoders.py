@@ -25,18 +25,21 @@ class Gcn(nn.Module):
     Args:
         widths: Of the input and of each layer.
         dropout: Between the layers.
+        signed: Whether the last layer goes without its ReLU.
     """
 
-    def __init__(self, widths: Sequence[int], dropout: float = 0.0) -> None:
+    def __init__(
+        self, widths: Sequence[int], dropout: float = 0.0, *, signed: bool = False
+    ) -> None:
         super().__init__()
-        self.widths = widths
+        self.widths, self.signed = widths, signed
         self.layers = nn.ModuleList(Linear(*pair) for pair in pairwise(widths))
         self.dropout = Dropout(dropout)
 
     def forward(self, graph: Propagate, x: Tensor) -> Tensor:
         for depth, layer in enumerate(self.layers):
-            x = F.relu(layer(graph(self.dropout(x) if depth else x)))
-        return x
+            x = layer(graph(self.dropout(F.relu(x)) if depth else x))
+        return x if self.signed else F.relu(x)
 
 
 class Gin(nn.Module):

@@ -13,11 +13,23 @@ from hetero_experts.nn.choe.autoencoder import SemanticAttention
 
 HECO_GAIN = 2**0.5
 _PRIOR_VARIANCE = 10.0
+_ROUNDING = 1e-12
 
 
 def glorot(rows: int, columns: int, gain: float = 1.0) -> nn.Parameter:
     """A matrix with Glorot's initialisation, which is also called Xavier's."""
     return nn.Parameter(nn.init.xavier_uniform_(torch.empty(rows, columns), gain))
+
+
+def spread(x: Tensor) -> Tensor:
+    """How far ``[nodes, dim]`` rows lie from their mean, as a root mean square. Never zero."""
+    square = (x - x.mean(0)).square().sum(1).mean()
+    return square.where(square > _ROUNDING, 1).sqrt()
+
+
+def standardised(x: Tensor) -> Tensor:
+    """Centre ``[nodes, dim]`` rows and give them a spread of 1, by one factor for all."""
+    return (x - x.mean(0)) / spread(x)
 
 
 class Linear(nn.Module):
@@ -113,8 +125,7 @@ class Classifier(nn.Module):
 
     def __init__(self, embeddings: Tensor, trials: int, classes: int) -> None:
         super().__init__()
-        self.centre = embeddings.detach().mean(0)
-        self.scale = float((embeddings.detach() - self.centre).square().sum(1).mean().sqrt()) or 1.0
+        self.centre, self.scale = embeddings.detach().mean(0), spread(embeddings.detach())
         self.weight = nn.Parameter(torch.zeros(trials, embeddings.shape[1], classes))
         self.bias = nn.Parameter(torch.zeros(trials, 1, classes))
 
