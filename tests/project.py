@@ -21,7 +21,7 @@ QUICK = """
 hope: {hidden_dim: 32, epochs: 15, learning_rate: 0.01}
 alignment: {feature_dim: 16}
 pretraining: {hidden_dim: 16, epochs: 2}
-choe: {trials: 3, epochs: 20}
+choe: {trials: 3}
 """
 
 

@@ -7,7 +7,7 @@ import hetero_experts as hx
 from hetero_experts.config import ViewSettings
 from hetero_experts.data.factors import factor_views
 from hetero_experts.data.views import plan_views
-from hetero_experts.learning.experts import to_walk
+from hetero_experts.learning.experts import walks_of
 
 
 def dense_walk(graph, path):
@@ -32,6 +32,8 @@ def test_factors_multiply_to_the_walk_with_dead_ends_and_halved_returns(named, s
         {relation: pd.DataFrame(rng.integers(10, size=(14, 2))) for relation in relations},
     )
     plan = plan_views(graph, "a", (named,), ViewSettings())
-    (view,) = factor_views(graph, plan).values()
-    actual = to_walk(view).aggregate(torch.eye(12))
-    np.testing.assert_allclose(actual, dense_walk(graph, plan.paths[0]), atol=1e-6)
+    (walk,), expected = walks_of(factor_views(graph, plan)), dense_walk(graph, plan.paths[0])
+    np.testing.assert_allclose(walk.aggregate(torch.eye(12)), expected, atol=1e-6)
+    if named == "a-b-a":
+        np.fill_diagonal(expected, 0)
+        np.testing.assert_allclose(walk.from_others(torch.eye(12)), expected, atol=1e-6)

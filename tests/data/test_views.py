@@ -74,7 +74,9 @@ def test_a_hub_that_an_even_sample_misses_is_still_sampled(monkeypatch):
     graph = hub(20_000, 100)
     plan = plan_views(graph, "a", (), ViewSettings(max_edges=5000))
     assert reach.Reach(graph, "a").estimate_pairs(plan.paths[0].steps) == 0
-    assert plan.sizes[["estimated edges", "sampled"]].to_numpy().tolist() == [[10_000, True]]
+    assert plan.sizes[["estimated edges", "above max_edges"]].to_numpy().tolist() == [
+        [10_000, True]
+    ]
 
 
 def test_a_stored_plan_keeps_its_caps(tmp_path):

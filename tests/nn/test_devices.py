@@ -60,9 +60,13 @@ def test_pretraining_and_routing():
         ]
         loss = model(views, x.to(device), torch.Generator().manual_seed(0)).total
         weights, _ = routing.fit_routing(
-            model.encoder, views, x.to(device), temperature=1, balance=1, epochs=20
+            model.encoder, views, [x.to(device)] * len(views), temperature=1, balance=1, epochs=20
         )
-        return loss, weights, routing.route(model.encoder, views, x.to(device), weights)
+        return (
+            loss,
+            weights,
+            routing.route(model.encoder, views, [x.to(device)] * len(views), weights),
+        )
 
     assert_devices_agree(model, run)
 
@@ -79,9 +83,9 @@ def test_diffusion_experts():
         rows, ones = x.to(device), x.new_ones(50, 1).to(device)
         factors = [Factor(*(each.to(device) for each in factor))]
         views = [AnchoredWalk(factors, 0 * ones, ones, split_banks(rows[:10], [3, 6]))]
-        loss = model(views, rows, torch.Generator().manual_seed(0), 20).total
+        loss = model(views, rows[None], torch.Generator().manual_seed(0), 20).total
         return loss, *routing.fit_routing(
-            model.encoder, views, rows, temperature=1, balance=1, epochs=20
+            model.encoder, views, rows[None], temperature=1, balance=1, epochs=20
         )
 
     assert_devices_agree(model, run)

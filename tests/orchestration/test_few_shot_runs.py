@@ -1,5 +1,7 @@
 """Runs of a baseline, and of both few-shot methods on a fixed split."""
 
+import json
+
 import pandas as pd
 import pytest
 from sklearn.metrics import f1_score
@@ -69,3 +71,15 @@ def test_the_split_protocol_learns_and_scores_on_the_parts_of_the_split(project)
             assert metrics[f"{method}.{prefix}macro_f1"] == pytest.approx(expected)
         assert project.latest(f"{method}_scores").classes["nodes"].sum() == len(split.test)
     assert project.versions("report.html")[0].read_text().count("the training split") == 2
+
+
+def test_views_of_the_first_format_count_as_made_for_attention(project):
+    project.run("--pipelines", "ingestion,metapaths", "--params", "pretraining.experts=attention")
+    for file in project.path.glob("data/**/provenance.json"):
+        record = json.loads(file.read_text())
+        del record["format_version"]
+        record["settings"].pop("pretraining.experts", None)
+        file.write_text(json.dumps(record))
+    embed = "--pipelines", "embeddings", "--tags", "choe"
+    assert "Rerun --pipelines metapaths" in project.run(*embed, fails=True)
+    project.run(*embed, "--params", "pretraining.experts=attention")

@@ -97,7 +97,7 @@ def test_kedro_and_python_give_the_same_results(project):
     table = pd.read_csv(project.versions("choe_predictions.csv")[0], index_col="id")
     pool = hx.ExpertPool(feature_dim=16, hidden_dim=16, epochs=2).fit(source.graph, "paper")
     shots = data.labels("all")[table.query("split == 'train'").index]
-    few = hx.FewShotClassifier(pool, epochs=20).fit(data.graph, "paper", shots)
+    few = hx.FewShotClassifier(pool).fit(data.graph, "paper", shots)
     np.testing.assert_allclose(
         few.predict_proba(data.graph).max(axis=1), table["confidence"], atol=1e-4
     )

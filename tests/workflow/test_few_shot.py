@@ -118,3 +118,39 @@ def test_the_default_tells_thirty_classes_apart_beside_a_hub_of_all_nodes(defaul
     }
     graph = hx.Graph.from_frames(edges=edges)
     assert accuracy(default_pool, graph, labels, labels[:90], max_density=1) > 0.95
+
+
+def planted(classes, rng):
+    """Three authors for each paper, of whom nine in ten keep to its class."""
+    papers = np.arange(len(classes)).repeat(3)
+    fields = np.where(
+        rng.random(len(papers)) < 0.9, classes[papers], rng.integers(3, size=len(papers))
+    )
+    return pd.DataFrame(
+        {"paper": papers, "author": 30 * fields + rng.integers(30, size=len(papers))}
+    )
+
+
+@pytest.mark.parametrize(("topics", "each"), [(200, 1), (1000, 30)])
+def test_a_noisy_relation_neither_misleads_the_default_nor_explains_it(default_pool, topics, each):
+    rng, labels = np.random.default_rng(0), pd.Series(np.arange(600) % 3)
+    noise = {"paper": labels.index.repeat(each), "topic": rng.integers(topics, size=600 * each)}
+    edges = {
+        ("paper", "by", "author"): planted(labels.to_numpy(), rng),
+        ("paper", "about", "topic"): pd.DataFrame(noise),
+    }
+    graph = hx.Graph.from_frames(edges=edges)
+    model = hx.FewShotClassifier(default_pool).fit(graph, "paper", labels[:15])
+    assert (model.predict(graph, labels.index) == labels).mean() > 0.9
+    support = model.explain(graph).mean()
+    assert support["paper-author-paper"] > 5 * abs(support["paper-topic-paper"])
+
+
+def test_nodes_of_which_nothing_is_known_neither_teach_nor_get_a_confident_answer(default_pool):
+    labels = pd.Series(np.arange(600) % 3)
+    edges = {("paper", "by", "author"): planted(labels[:300].to_numpy(), np.random.default_rng(0))}
+    graph = hx.Graph.from_frames({"paper": pd.DataFrame(index=labels.index)}, edges)
+    shots = pd.concat([labels[:9], labels[300:330:3]])  # ten isolated ones, all of one class
+    model = hx.FewShotClassifier(default_pool).fit(graph, "paper", shots)
+    assert (model.predict(graph)[:300] == labels[:300]).mean() > 0.9
+    np.testing.assert_allclose(model.predict_proba(graph)[300:], 1 / 3, atol=1e-6)

@@ -36,3 +36,17 @@ def test_meta_paths_can_be_given_as_one_word():
 def test_a_bad_setting_is_refused_with_the_cause(given, message):
     with pytest.raises(InputError, match=message):
         resolve_settings(given)
+
+
+def test_attention_experts_bring_the_papers_sizes_and_classifier():
+    ours = resolve_settings({"pretraining": {"experts": "attention", "layers": 3}})
+    paper = resolve_settings({"preset": "paper"})
+    assert (ours.routing, ours.choe) == (paper.routing, paper.choe)
+    assert (ours.pretraining.hidden_dim, ours.pretraining.layers) == (256, 3)
+
+
+def test_a_setting_that_the_chosen_classifier_does_not_read_is_pointed_out(caplog):
+    resolve_settings({"preset": "paper", "choe": {"patience": 77}})
+    assert not caplog.text
+    resolve_settings({"choe": {"patience": 77}})
+    assert "choe.patience has no effect: only choe.classifier=linear reads it" in caplog.text

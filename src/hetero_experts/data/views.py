@@ -22,9 +22,10 @@ class ViewPlan:
 
     Attributes:
         paths: Those that are used.
-        sizes: Every candidate's estimated edges and density, and whether it is used and sampled.
-        notes: Why any was left out or is sampled.
-        caps: For the name of each sampled path, the most neighbours that a node draws.
+        sizes: Every candidate's estimated edges and density, and whether it is used.
+        notes: Why any was left out.
+        caps: For the name of each path above ``max_edges``, the most neighbours that a node
+            draws if it is built as a binary graph.
     """
 
     paths: tuple[MetaPath, ...]
@@ -64,20 +65,14 @@ def plan_views(graph: Graph, node_type: str, named: NamedPaths, settings: ViewSe
     used = tuple(path for path in edges if path not in left_out)
     caps = {p.name: settings.max_neighbours for p in used if edges[p] > settings.max_edges}
 
-    notes = [f"CHoE leaves out a meta-path: {reason}" for reason in left_out.values()]
-    notes += [
-        f"{path.name} has about {edges[path]:,} edges, above views.max_edges={settings.max_edges}. "
-        f"Attention experts and baselines sample up to {settings.max_neighbours} for each node."
-        for path in used
-        if path.name in caps
-    ]
+    notes = tuple(f"CHoE leaves out a meta-path: {reason}" for reason in left_out.values())
     for note in notes:
         notify(note)
     sizes = pd.DataFrame(
         [(p.name, edges[p], density[p], p in used, p.name in caps) for p in edges],
-        columns=["meta-path", "estimated edges", "density", "used", "sampled"],
+        columns=["meta-path", "estimated edges", "density", "used", "above max_edges"],
     )
-    return ViewPlan(used, sizes, tuple(notes), caps)
+    return ViewPlan(used, sizes, notes, caps)
 
 
 def build_views(graph: Graph, plan: ViewPlan) -> dict[str, sparse.csr_array]:
@@ -85,6 +80,8 @@ def build_views(graph: Graph, plan: ViewPlan) -> dict[str, sparse.csr_array]:
 
     A row holds a node's neighbours. In a sampled view, they need not have drawn it in return.
     """
+    for name, cap in plan.caps.items():
+        notify(f"{name} is above views.max_edges, so each node samples up to {cap} neighbours.")
     return {path.name: _view(graph, path, plan.caps.get(path.name)) for path in plan.paths}
 
 

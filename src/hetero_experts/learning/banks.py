@@ -1,8 +1,7 @@
 """What CHoE's experts are given: features, diffused to several depths and cut to several widths."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +11,11 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from hetero_experts.config import DiffusionSettings
-from hetero_experts.data.factors import FactoredView
 from hetero_experts.data.graph import Graph
 from hetero_experts.data.reach import by_lot
 from hetero_experts.data.views import ViewPlan
 from hetero_experts.learning.embeddings import NodeEncoder, fit_structure
-from hetero_experts.learning.experts import Banks, Views, to_walk
+from hetero_experts.learning.experts import Banks, Views, walks_of
 from hetero_experts.nn.choe.diffusion import join_banks
 from hetero_experts.nn.choe.walk import diffuse
 from hetero_experts.progress import progress
@@ -26,33 +24,39 @@ from hetero_experts.storage import storable
 _ANCHORS = 512
 _WHITENING = 0.3  # 0 keeps the components' variances, and 1 makes them equal
 _ROUNDING = 1e-3  # rows and components this much smaller than usual are only rounding error
+# One meta-path usually knows less than all together, and a few shots can favour it by chance.
+_OWN_PRIOR = -4.0
 
 
 @storable("projection")
 class Projection(NamedTuple):
-    """Principal components of the rows' directions, so that no small island dominates them."""
+    """Principal components of the rows' directions, so that no small island dominates them.
 
-    centre: np.ndarray
+    A row that is empty, as an isolated node's is, takes no part and stays zero.
+    """
+
     shortest: float
+    centre: np.ndarray
     mean_direction: np.ndarray
     basis: np.ndarray
 
     @classmethod
     def fit(cls, x: Tensor, width: int) -> "Projection":
         """Keep ``width`` components, of which those that the rows lack are zero."""
-        centre = x.mean(0)
-        shortest = max(_ROUNDING * x.norm(dim=1).mean().item(), 1e-12)
-        directions = F.normalize(x - centre, dim=1, eps=shortest)
+        lengths = x.norm(dim=1)
+        shortest = max(_ROUNDING * lengths.mean().item(), 1e-12)
+        rows = x[lengths > shortest] if lengths.any() else x
+        directions = F.normalize(rows - rows.mean(0), dim=1, eps=shortest)
         covariance = torch.atleast_2d(directions.T.cov(correction=0))
-        variances, vectors = torch.linalg.eigh(covariance.double())
-        variances, vectors = variances.flip(0)[:width], vectors.flip(1)[:, :width]
+        variances, vectors = (each.flip(-1) for each in torch.linalg.eigh(covariance.double()))
         scales = torch.where(variances > _ROUNDING**2, variances ** (-_WHITENING / 2), 0)
         basis = F.pad(vectors * scales, (0, width - len(scales))).float()
-        return cls(centre.numpy(), shortest, directions.mean(0).numpy(), basis.numpy())
+        return cls(shortest, rows.mean(0).numpy(), directions.mean(0).numpy(), basis.numpy())
 
     def apply(self, x: Tensor) -> Tensor:
-        directions = F.normalize(x - torch.from_numpy(self.centre), dim=1, eps=self.shortest)
-        return (directions - torch.from_numpy(self.mean_direction)) @ torch.from_numpy(self.basis)
+        centre, mean_direction, basis = map(torch.from_numpy, self[1:])
+        directions = F.normalize(x - centre, dim=1, eps=self.shortest) - mean_direction
+        return (directions @ basis) * (x.norm(dim=1, keepdim=True) > self.shortest)
 
 
 @storable("diffusion")
@@ -60,10 +64,14 @@ class Projection(NamedTuple):
 class Diffusion:
     """Makes the banks of any graph with one schema. As it is by default, it changes nothing.
 
+    Most banks are diffused over all views at once, and every view has them. Each view also has
+    banks from its own meta-path alone, which a misleading relation cannot spoil.
+
     Attributes:
         settings: The depths and widths.
-        aligned: Whether the aligned features are diffused.
-        structure: Makes the structural features, if they are.
+        aligned: Whether the aligned features are used.
+        structure: Makes the structural features of all meta-paths together.
+        own_structures: Those of each meta-path, if there are several.
         projections: One for each array that :meth:`diffused` yields.
         anchors: The rows of some nodes of the graph that it was fitted on.
     """
@@ -71,6 +79,7 @@ class Diffusion:
     settings: DiffusionSettings = field(default_factory=DiffusionSettings)
     aligned: bool = True
     structure: NodeEncoder | None = None
+    own_structures: tuple[NodeEncoder, ...] = ()
     projections: tuple[Projection, ...] = ()
     anchors: np.ndarray | None = None
 
@@ -82,28 +91,38 @@ class Diffusion:
         return self.cut([p.apply(x) for p, x in zip(self.projections, diffused, strict=True)])
 
     def diffused(self, graph: Graph, views: Views, features: np.ndarray) -> Iterator[Tensor]:
-        """The aligned features as they are, and then each kind of features at each depth."""
-        walks = [to_walk(view) for view in views.values()]
-        kinds = [features] * self.aligned + (
-            [self.structure.encode(graph)] if self.structure else []
-        )
+        """The aligned features as they are, both kinds at each depth, and each view's own."""
+        walks = walks_of(views)
+        restarts, steps = self.settings.restarts, self.settings.steps
         if self.aligned:
             yield torch.from_numpy(features)
-        with progress("Diffusing features", len(kinds)) as advance:
-            for kind in map(torch.from_numpy, kinds):
-                yield from diffuse(walks, kind, self.settings.restarts, self.settings.steps)
-                advance("")
+            yield from diffuse(walks, torch.from_numpy(features), restarts, steps)
+        if self.structure:
+            structure = torch.from_numpy(self.structure.encode(graph))
+            yield from diffuse(walks, structure, restarts, steps)
+        for walk, own in zip(walks, self.own_structures, strict=False):
+            yield from diffuse([walk], torch.from_numpy(own.encode(graph)), [max(restarts)], steps)
 
-    def cut(self, components: list[Tensor]) -> Banks:
-        """Take each width of each set of components."""
-        banks = [each[:, :width] for each in components for width in self.settings.widths]
-        return Banks(join_banks(banks).numpy(), tuple(b.shape[1] for b in banks), self.anchors)
+    def cut(self, components: Sequence[Tensor]) -> Banks:
+        """Take each width of each set of components, and give each view its banks."""
+        shared = list(components[: len(components) - len(self.own_structures)])
+        by_view = [[*shared, own] for own in components[len(shared) :]] or [shared]
+        widths = self.settings.widths
+        values = [join_banks([x[:, :w] for x in each for w in widths]) for each in by_view]
+        priors = np.repeat(
+            [0.0] * len(shared) + [_OWN_PRIOR] * bool(self.own_structures), len(widths)
+        )
+        return Banks(
+            torch.stack(values).numpy(),
+            widths * len(by_view[0]),
+            self.anchors,
+            tuple(priors.tolist()),
+        )
 
     def summary(self) -> pd.DataFrame:
-        kinds = ["aligned"] * self.aligned + ["structural"] * (self.structure is not None)
-        rows = [("aligned", 1.0)] * self.aligned
-        rows += product(kinds, self.settings.restarts) if self.projections else []
-        return pd.DataFrame(rows, columns=["features", "restart"])
+        encoders = filter(None, (self.structure, *self.own_structures))
+        rows = [{"made from": "aligned features"}] * self.aligned
+        return pd.DataFrame(rows + [each.summary().iloc[0].to_dict() for each in encoders])
 
 
 def fit_diffusion(
@@ -115,15 +134,25 @@ def fit_diffusion(
     settings: DiffusionSettings,
 ) -> tuple[Diffusion, Banks]:
     """Fit the banks and return them as well. Attention experts get the aligned features alone."""
-    if not all(isinstance(view, FactoredView) for view in views.values()):
-        return Diffusion(), Diffusion().banks(graph, views, features)
-    structure = fit_structure(graph, plan.paths, features.shape[1]) if settings.structure else None
-    diffusion = Diffusion(settings, alignment.attributes is not None or not structure, structure)
-    projections, components = [], []
-    for x in diffusion.diffused(graph, views, features):
-        projections.append(Projection.fit(x, max(settings.widths)))
-        components.append(projections[-1].apply(x))
+    diffusion = Diffusion(settings)
+    if not walks_of(views):
+        return diffusion, diffusion.banks(graph, views, features)
+    width, projections, components = max(settings.widths), [], []
+    with progress("Diffusing features", 2) as advance:
+        if settings.structure:
+            several = plan.paths if len(plan.paths) > 1 else ()
+            diffusion = Diffusion(
+                settings,
+                aligned=alignment.attributes is not None,
+                structure=fit_structure(graph, plan.paths, features.shape[1]),
+                own_structures=tuple(fit_structure(graph, [path], width) for path in several),
+            )
+        advance("structural features")
+        for x in diffusion.diffused(graph, views, features):
+            projections.append(Projection.fit(x, width))
+            components.append(projections[-1].apply(x))
+        advance("banks")
     banks = diffusion.cut(components)
-    anchors = banks.values[by_lot(graph.ids[plan.node_type])[:_ANCHORS]]
+    anchors = banks.values[:, by_lot(graph.ids[plan.node_type])[:_ANCHORS]]
     diffusion = replace(diffusion, projections=tuple(projections), anchors=anchors)
     return diffusion, replace(banks, anchors=anchors)

@@ -31,17 +31,19 @@ class Banks:
     """The experts' input.
 
     Attributes:
-        values: The banks side by side, ``[nodes, sum of widths]``.
+        values: The banks side by side: ``[nodes, sum of widths]``, or that for each view.
         widths: Each bank's.
         anchors: For diffusion experts, the rows that their attention reads.
+        priors: For them, the logarithm of each bank's weight before any label is seen.
     """
 
     values: np.ndarray
     widths: tuple[int, ...]
     anchors: np.ndarray | None = None
+    priors: tuple[float, ...] = ()
 
     def summary(self) -> pd.DataFrame:
-        return pd.DataFrame({"nodes": len(self.values), "width": self.widths})
+        return pd.DataFrame({"nodes": self.values.shape[-2], "width": self.widths})
 
 
 class Kind(NamedTuple):
@@ -74,15 +76,22 @@ def to_neighbourhoods(views: Mapping[str, sparse.csr_array]) -> list[Neighbourho
     ]
 
 
-def to_walk(view: FactoredView) -> Walk:
-    """The same view as tensors."""
+def walks_of(views: Views) -> list[Walk]:
+    """The views as tensors if they are factored, and otherwise nothing."""
+    return [_to_walk(view) for view in views.values() if isinstance(view, FactoredView)]
+
+
+def _to_walk(view: FactoredView) -> Walk:
     factors = [Factor(*map(torch.from_numpy, (m.indptr, m.indices, m.data))) for m in view.factors]
     return Walk(factors, *(torch.from_numpy(each)[:, None] for each in (view.stays, view.degrees)))
 
 
 def _to_anchored_walks(views: Mapping[str, FactoredView], banks: Banks) -> list[AnchoredWalk]:
-    anchors = split_banks(torch.from_numpy(banks.anchors), banks.widths)
-    return [AnchoredWalk(**vars(to_walk(view)), anchors=anchors) for view in views.values()]
+    by_view = torch.from_numpy(banks.anchors).expand(len(views), -1, -1)
+    return [
+        AnchoredWalk(**vars(walk), anchors=split_banks(anchors, banks.widths))
+        for walk, anchors in zip(walks_of(views), by_view, strict=True)
+    ]
 
 
 def _autoencoder(count: int, feature_dim: int, settings: PretrainingSettings) -> MaskedAutoencoder:

@@ -2,13 +2,13 @@
 
 import math
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from hetero_experts.errors import InputError
 from hetero_experts.progress import progress
@@ -66,6 +66,46 @@ def train(
                 break
     load_weights(model, best_weights)
     return pd.DataFrame(history, index=pd.RangeIndex(1, len(history) + 1, name="epoch"))
+
+
+class BestOfTrials:
+    """Early stopping for trials that are tuned side by side, each by its own loss.
+
+    Args:
+        parameters: Those that are tuned. With several trials, their first axis is the trial.
+        num_trials: How many there are.
+        patience: How many epochs a trial may go without improving.
+        margin: How much lower a loss must be to count.
+    """
+
+    def __init__(
+        self, parameters: Iterable[Tensor], num_trials: int, patience: int, margin: float = 0.0
+    ) -> None:
+        self._pairs = [(each.detach(), each.detach().clone()) for each in parameters]
+        self._patience, self._margin = patience, margin
+        self._waited = torch.zeros(num_trials)
+        self.lowest = torch.full((num_trials,), torch.inf)
+
+    @property
+    def running(self) -> Tensor:
+        """Which trials have not stopped."""
+        return self._waited < self._patience
+
+    @torch.no_grad()
+    def judge(self, losses: Tensor, setting: str) -> None:
+        """Keep the parameters of the trials that improved. ``setting`` names the learning rate."""
+        if not losses[self.running].isfinite().all():
+            raise InputError(f"Tuning diverged. Lower {setting}.")
+        improved = self.running & (losses < self.lowest - self._margin)
+        self.lowest = losses.where(improved, self.lowest)
+        self._waited = (self._waited + 1) * ~improved
+        for now, kept in self._pairs:
+            torch.where(improved.view(-1, *[1] * (kept.ndim - 1)), now, kept, out=kept)
+
+    def restore(self) -> None:
+        """Put every trial back as it was at its lowest loss."""
+        for now, kept in self._pairs:
+            now.copy_(kept)
 
 
 def weights_of(model: nn.Module) -> Weights:

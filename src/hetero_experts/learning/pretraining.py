@@ -49,9 +49,9 @@ def pretrain(views: Views, banks: Banks, settings: PretrainingSettings, seed: in
     """Minimise equation 10, and keep the encoder of the epoch with the lowest loss."""
     kind = KINDS[settings.experts]
     graphs, x = kind.prepare(views, banks), torch.from_numpy(banks.values)
-    sampled_rows = settings.sampled_rows if len(x) > settings.max_nodes else None
+    sampled_rows = settings.sampled_rows if x.shape[-2] > settings.max_nodes else None
     with seeded(seed):
-        model = kind.build_learner(len(views), x.shape[1], settings)
+        model = kind.build_learner(len(views), x.shape[-1], settings)
         optimiser = torch.optim.Adam(model.parameters(), settings.learning_rate, fused=True)
 
         def run_epoch() -> dict[str, float]:
@@ -76,4 +76,4 @@ def pretrain(views: Views, banks: Banks, settings: PretrainingSettings, seed: in
             patience=settings.patience,
             title="Pre-training the experts",
         )
-    return Pool(settings, x.shape[1], tuple(views), weights_of(model.encoder), history)
+    return Pool(settings, x.shape[-1], tuple(views), weights_of(model.encoder), history)

@@ -28,7 +28,8 @@ class Router:
         experts: The source's meta-paths.
         weights: Equation 17's ``α``, as ``[views, layers, experts]``.
         summaries: Equation 19's mean of each routed view, ``[views, dim]``.
-        widths: Those of the banks that each routed view consists of, if it has several.
+        widths: Those of the banks that each routed view consists of; none with attention.
+        priors: See :class:`Banks`.
     """
 
     views: tuple[str, ...]
@@ -36,6 +37,7 @@ class Router:
     weights: np.ndarray
     summaries: np.ndarray
     widths: tuple[int, ...] = ()
+    priors: tuple[float, ...] = ()
 
     def route(self, pool: Pool, views: Views, banks: Banks) -> np.ndarray:
         """Return the centred views of any graph with the same schema, ``[nodes, views, dim]``."""
@@ -46,7 +48,10 @@ class Router:
         """Subtract each view's mean, which otherwise swamps the differences between nodes.
 
         Rows then get unit length, unless they are so short that they are only rounding error.
+        Banks are both already.
         """
+        if self.widths:
+            return routed.numpy()
         summaries = torch.from_numpy(self.summaries)
         shortest = max(1e-3 * summaries.norm(dim=1).max().item(), 1e-12)
         return F.normalize(routed - summaries, dim=-1, eps=shortest).numpy()
@@ -62,7 +67,7 @@ def fit_router(
     pool: Pool, views: Views, banks: Banks, settings: RoutingSettings
 ) -> tuple[Router, np.ndarray]:
     """Settle the routing weights on a target graph, and return its centred views as well."""
-    width = banks.values.shape[1]
+    width = banks.values.shape[-1]
     if pool.settings.experts == "attention" and width != pool.feature_dim:
         raise InputError(
             f"The pool takes features of width {pool.feature_dim}, not {width}. "
@@ -74,8 +79,10 @@ def fit_router(
         epochs=_COUNTER_EPOCHS,
     )
     names = pool.names if settings.use_experts else _NO_EXPERTS
-    widths = banks.widths if len(banks.widths) > 1 else ()
-    router = Router(tuple(views), names, weights.numpy(), routed.mean(0).numpy(), widths)
+    widths = () if banks.anchors is None else banks.widths
+    router = Router(
+        tuple(views), names, weights.numpy(), routed.mean(0).numpy(), widths, banks.priors
+    )
     return router, router.centre(routed)
 
 
@@ -84,4 +91,5 @@ def _arguments(
 ) -> tuple[routing.Routable, list[routing.View], torch.Tensor]:
     kind = KINDS[pool.settings.experts]
     experts = pool.experts if use_experts else routing.Averaging(pool.settings.layers, kind.kept)
-    return experts, kind.prepare(views, banks), torch.from_numpy(banks.values)
+    features = torch.from_numpy(banks.values).expand(len(views), -1, -1)
+    return experts, kind.prepare(views, banks), features

@@ -1,6 +1,6 @@
 """Tunes the prompts and classifiers of all few-shot trials in one batch (equation 22)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,11 +11,11 @@ from torch.nn import functional as F
 
 from hetero_experts.config import ChoeSettings
 from hetero_experts.data.shots import Shots
-from hetero_experts.errors import InputError
-from hetero_experts.learning.loop import Weights, load_weights, weights_of
+from hetero_experts.learning.loop import BestOfTrials, Weights, load_weights, weights_of
 from hetero_experts.learning.routing import Router
 from hetero_experts.nn.choe.prompts import PromptFusion
 from hetero_experts.nn.choe.prototypes import PrototypeFusion
+from hetero_experts.nn.choe.walk import Walk
 from hetero_experts.progress import progress
 from hetero_experts.storage import storable
 
@@ -76,6 +76,16 @@ class Prompts:
         own = terms[torch.arange(len(views)), :, likeliest]
         return pd.DataFrame((own - terms.mean(-1)).numpy(), columns=list(self.views))
 
+    def support(self, routed: np.ndarray, walks: Sequence[Walk], rows: np.ndarray) -> pd.DataFrame:
+        """How far some nodes' neighbours in each view favour the node's own class.
+
+        That is their mean logit of it in the first trial, less their mean over the classes.
+        """
+        logits = self.fusion.logits(torch.from_numpy(routed), slice(1))[0]
+        likeliest, centred = logits[rows].argmax(1), logits - logits.mean(1, keepdim=True)
+        means = [walk.from_others(centred)[rows, likeliest] for walk in walks]
+        return pd.DataFrame(torch.stack(means, 1).numpy(), columns=list(self.views))
+
     def summary(self) -> pd.DataFrame:
         """Each view's weight ``β``, over the trials."""
         weights = self.fusion.view_weights().numpy()
@@ -106,6 +116,7 @@ def _fit_prototypes(
     widths = router.widths or (routed.shape[2],)
     fusion = PrototypeFusion(widths, len(router.views), len(rows), len(shots.classes))
     options = settings.model_dump(include={"prompt_sharpness", "refinements", "unlabelled_shots"})
+    options["priors"] = torch.tensor(router.priors or 0.0)
     batches, losses = _batches(len(rows), len(shots.classes)), []
     with progress("Tuning prompts", len(batches)) as advance:
         for trials in batches:
@@ -123,28 +134,20 @@ def _fit_linear(
     fusion = PromptFusion(torch.tensor(router.summaries), len(views), len(shots.classes))
     optimiser = torch.optim.Adam([fusion.weight, fusion.bias], settings.learning_rate, fused=True)
     optimiser.add_param_group({"params": [fusion.prompts], "lr": settings.prompt_learning_rate})
-    best = [parameter.detach().clone() for parameter in fusion.parameters()]
-    lowest, waited = torch.full((len(views),), torch.inf), torch.zeros(len(views))
+    best = BestOfTrials(fusion.parameters(), len(views), settings.patience, _LEAST_IMPROVEMENT)
     history = []
 
     with progress("Tuning prompts", settings.epochs) as advance:
         for _ in range(settings.epochs):
             losses = F.cross_entropy(fusion(views).mT, codes, reduction="none").mean(1)
-            if not losses.isfinite().all():
-                raise InputError("Prompt tuning diverged. Lower choe.learning_rate.")
-            improved = (losses < lowest - _LEAST_IMPROVEMENT) & (waited < settings.patience)
-            lowest = torch.where(improved, losses.detach(), lowest)
-            waited = torch.where(improved, 0, waited + 1)
-            for kept, parameter in zip(best, fusion.parameters(), strict=True):
-                torch.where(improved[:, None, None], parameter.detach(), kept, out=kept)
-            history.append(lowest.mean().item())
+            best.judge(losses, "choe.learning_rate")
+            history.append(best.lowest.mean().item())
             advance(f"loss {history[-1]:.4f}")
-            if (waited >= settings.patience).all():
+            if not best.running.any():
                 break
             optimiser.zero_grad()
             losses.sum().backward()
             optimiser.step()
 
-    for kept, parameter in zip(best, fusion.parameters(), strict=True):
-        parameter.detach().copy_(kept)
+    best.restore()
     return Prompts(router.views, shots.classes, weights_of(fusion), _curve(history))

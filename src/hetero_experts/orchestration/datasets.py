@@ -1,6 +1,5 @@
 """Dataset types for what nodes make: versioned, saved atomically, with a provenance record."""
 
-import dataclasses
 import json
 from abc import abstractmethod
 from pathlib import Path, PurePosixPath
@@ -61,9 +60,7 @@ class RecordedDataset(AbstractVersionedDataset[Any, Any]):
         path = Path(self._get_save_path())
         identity = {"fingerprint": storage.fingerprint(data), "version": path.parent.name}
         with storage.atomic_write(path.with_name(_RECORD)) as temporary:
-            temporary.write_text(
-                json.dumps(dataclasses.asdict(self.made_from) | identity, indent=1)
-            )
+            temporary.write_text(json.dumps(self.made_from.to_json() | identity, indent=1))
         self._write(data, path)
 
     def provenance(self) -> Provenance | None:

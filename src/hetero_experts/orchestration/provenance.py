@@ -1,13 +1,15 @@
 """What each stored artifact was made from, and whether that still holds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
 from kedro.io import CatalogProtocol
 from kedro.pipeline import Node
 
 from hetero_experts.config import flatten
+from hetero_experts.storage.files import FORMAT_VERSION
+from hetero_experts.storage.migrations import upgrade_record
 
 
 class Origin(NamedTuple):
@@ -57,7 +59,11 @@ class Provenance:
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> "Provenance":
         ancestors = {name: Origin(*origin) for name, origin in record["ancestors"].items()}
-        return replace(cls(**record), ancestors=ancestors)
+        settings = upgrade_record(record.pop("format_version", 1), record["settings"])
+        return replace(cls(**record), ancestors=ancestors, settings=settings)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"format_version": FORMAT_VERSION}
 
     @property
     def origin(self) -> Origin:

@@ -17,3 +17,9 @@ def upgrade(version: int, tag: str, fields: dict[str, Any]) -> dict[str, Any]:
     if version == 1 and tag.startswith("settings."):
         return fields | _IMPLIED_BY_1.get(tag.removeprefix("settings."), {})
     return fields
+
+
+def upgrade_record(version: int, settings: dict[str, Any]) -> dict[str, Any]:
+    """Return the flat settings that an artifact of this version was made with."""
+    made_from_views = version == 1 and "views.max_edges" in settings
+    return settings | {"pretraining.experts": "attention"} if made_from_views else settings

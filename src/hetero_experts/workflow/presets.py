@@ -1,6 +1,7 @@
 """Resolves settings: a preset, then whatever the user gave."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 from hetero_experts.config import Settings, flatten
@@ -8,6 +9,7 @@ from hetero_experts.errors import InputError, lookup, validate
 from hetero_experts.learning.baselines import BASELINES
 from hetero_experts.learning.embeddings import METHODS
 from hetero_experts.learning.networks import BACKBONES, HEADS
+from hetero_experts.progress import notify
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},  # the values in config.py
@@ -63,6 +65,19 @@ WITH_ATTENTION: dict[str, Any] = {
     "routing": {"temperature": 10.0, "sharpness": 1.0},
     "choe": {"classifier": "linear"},
 }
+_READ_ONLY_BY = {
+    ("pretraining.experts", "attention"): [
+        f"pretraining.{name}"
+        for name in ("edge_mask", "edge_exponent", "edge_weight", "weight_floor")
+    ],
+    ("pretraining.experts", "diffusion"): flatten(Settings().diffusion, "diffusion"),
+    ("choe.classifier", "linear"): [
+        f"choe.{name}" for name in ("epochs", "patience", "learning_rate", "prompt_learning_rate")
+    ],
+    ("choe.classifier", "prototypes"): [
+        f"choe.{name}" for name in ("prompt_sharpness", "refinements", "unlabelled_shots")
+    ],
+}
 
 
 def resolve_settings(*layers: Mapping[str, Any]) -> Settings:
@@ -84,7 +99,18 @@ def resolve_settings(*layers: Mapping[str, Any]) -> Settings:
     lookup(HEADS, settings.hope.head, "head")
     lookup(METHODS, settings.embeddings.method, "embedding method")
     lookup(BASELINES, settings.baseline.name, "baseline")
+    _point_out_idle(flatten(settings), flatten(validate(Settings, preset, "setting")))
     return settings
+
+
+def _point_out_idle(values: dict[str, Any], of_preset: dict[str, Any]) -> None:
+    for (choice, reader), names in _READ_ONLY_BY.items():
+        for key in names:
+            if values[choice] != reader and values[key] != of_preset[key]:
+                _notify_once(f"{key} has no effect: only {choice}={reader} reads it.")
+
+
+_notify_once = cache(notify)
 
 
 def merge(*layers: Mapping[str, Any]) -> dict[str, Any]:

@@ -89,15 +89,18 @@ def test_experts_do_not_depend_on_the_basis():
 
 
 def test_denoising_scores_each_expert_against_the_clean_banks():
-    x, experts = banks(), DiffusionExperts(2, hidden_dim=4, heads=1, layers=1)
-    views = [walk_and_matrix(x)[0] for _ in range(2)]
+    x, experts = (
+        torch.stack([banks(), banks()]),
+        DiffusionExperts(2, hidden_dim=4, heads=1, layers=1),
+    )
+    views = [walk_and_matrix(each)[0] for each in x]
     denoiser = Denoiser(experts, feature_mask=0.36, feature_exponent=3)
     actual = denoiser(views, x, torch.Generator().manual_seed(5)).total
-    noise = torch.randn(x.shape, generator=torch.Generator().manual_seed(5))
+    noise = torch.randn(x.shape[1:], generator=torch.Generator().manual_seed(5))
     noisy = 0.8 * x + 0.6 * join_banks(noise.split(WIDTHS, 1))
-    restored = [experts.outputs(0, view, noisy)[i] for i, view in enumerate(views)]
-    errors = [(1 - F.cosine_similarity(each, x)).pow(3).mean() for each in restored]
-    torch.testing.assert_close(actual, sum(errors) / 2)
+    restored = [experts.outputs(0, view, noisy[i])[i] for i, view in enumerate(views)]
+    cosines = F.cosine_similarity(torch.stack(restored), x, dim=2)
+    torch.testing.assert_close(actual, (1 - cosines).pow(3).mean())
 
 
 def test_a_walk_scores_and_averages_by_its_chances():
@@ -116,7 +119,8 @@ def test_prototypes_are_weighed_on_held_out_shots_and_refined_on_all_nodes(codes
     views, rows, codes = torch.stack([banks(), banks()], 1), torch.arange(2, 8), torch.tensor(codes)
     fusion = PrototypeFusion(WIDTHS, num_views=2, num_trials=1, num_classes=3)
     options = {"prompt_sharpness": 0.1, "refinements": 1, "unlabelled_shots": 3.0}
-    losses = fusion.fit(views, rows[None], codes[None], slice(1), **options)
+    priors = torch.tensor([0.0, -2.0])
+    losses = fusion.fit(views, rows[None], codes[None], slice(1), priors=priors, **options)
 
     def closeness(z, prototypes):
         return (
@@ -135,7 +139,7 @@ def test_prototypes_are_weighed_on_held_out_shots_and_refined_on_all_nodes(codes
         )
         for z in zs
     ]
-    weights = (0.1 * torch.stack(likelihoods) / 2**0.5).softmax(0)
+    weights = (0.1 * (priors.repeat(2) + torch.stack(likelihoods) / 2**0.5)).softmax(0)
 
     def logits(prototypes):
         return SCALE * sum(

@@ -130,12 +130,13 @@ def test_routing_once_ends_where_routing_every_epoch_does(balance, sharpness):
             routed.append(h)
         counter += weights.sum((0, 1))
 
+    both = x.expand(2, -1, -1)
     settings = {"temperature": 5.0, "balance": balance, "sharpness": sharpness}
-    actual, outputs = routing.fit_routing(experts, views, x, **settings, epochs=59)
-    torch.testing.assert_close(outputs, routing.route(experts, views, x, actual))
+    actual, outputs = routing.fit_routing(experts, views, both, **settings, epochs=59)
+    torch.testing.assert_close(outputs, routing.route(experts, views, both, actual))
     assert (weights - 1 / 3).abs().max() > 0.01
     torch.testing.assert_close(actual, weights, atol=1e-4, rtol=0)
-    torch.testing.assert_close(routing.route(experts, views, x, weights), torch.stack(routed, 1))
+    torch.testing.assert_close(routing.route(experts, views, both, weights), torch.stack(routed, 1))
 
 
 def test_fusion_is_equations_19_to_21_in_every_trial():

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from hetero_experts.errors import InputError
+from hetero_experts.learning.loop import BestOfTrials
 from hetero_experts.nn.baselines.layers import Classifier
 
 
@@ -108,28 +108,20 @@ def tune(tuner: Tuner, codes: Tensor, schedule: Schedule) -> Tensor:
         weight_decay=schedule.weight_decay,
         fused=True,
     )
-    best = [parameter.detach().clone() for parameter in parameters]
-    lowest, waited = torch.full((len(codes),), torch.inf), torch.zeros(len(codes))
+    best = BestOfTrials(parameters, len(codes), schedule.patience)
     history = []
     for epoch in range(schedule.epochs + 1):  # the last pass only judges the last step
         logits, prior, penalty = tuner()
         losses = (
             F.cross_entropy(logits.mT, codes, reduction="none").mean(1) + prior / codes.shape[1]
         )
-        with torch.no_grad():
-            running = waited < schedule.patience
-            if not losses[running].isfinite().all():
-                raise InputError("Tuning diverged. Lower baseline.learning_rate.")
-            improved = running & (losses < lowest)
-            lowest, waited = losses.where(improved, lowest), (waited + 1) * ~improved
-            for kept, parameter in zip(best, parameters, strict=True):
-                torch.where(improved.view(-1, *[1] * (kept.ndim - 1)), parameter, kept, out=kept)
+        running = best.running
+        best.judge(losses, "baseline.learning_rate")
         if epoch == schedule.epochs or not running.any():
             break
         history.append(losses.detach().where(running, torch.nan))
         optimiser.zero_grad()
         (losses.sum() + penalty).backward()
         optimiser.step()
-    for kept, parameter in zip(best, parameters, strict=True):
-        parameter.data = kept
+    best.restore()
     return torch.stack(history) if history else torch.empty(0, len(codes))

@@ -98,11 +98,14 @@ class DiffusionExperts(nn.Module):
         return join_banks(mixed)
 
     def _attended(self, bank: Tensor, anchors: Tensor) -> Tensor:
-        """``[nodes, width] -> [nodes, heads, width]``, with unit rows."""
+        """``[nodes, width] -> [nodes, heads, width]``, with unit rows, or zeros for zeros."""
         sharpness = SHARPNESS_PER_HEAD * torch.arange(1, self.heads + 1, device=bank.device)
         queries, keys = (sharpness[:, None] * bank[:, None]).flatten(0, 1), anchors[None, None]
         means = F.scaled_dot_product_attention(queries[None, None], keys, keys, scale=1.0)
-        return F.normalize(means.reshape(len(bank), self.heads, -1), dim=2)
+        return (
+            F.normalize(means.reshape(len(bank), self.heads, -1), dim=2)
+            * bank.any(1)[:, None, None]
+        )
 
 
 def _walked(view: Walk, bank: Tensor, rows: Tensor | slice) -> Tensor:
@@ -138,13 +141,14 @@ class Denoiser(nn.Module):
         generator: torch.Generator,
         sampled_rows: int | None = None,
     ) -> PretrainingLoss:
-        """Draw fresh noise, and score each expert on its own view and on some random rows."""
-        noise = torch.randn(features.shape, generator=generator).to(features.device)
-        noise = join_banks(views[0].banks(noise))
-        noisy = (1 - self.feature_mask) ** 0.5 * features + self.feature_mask**0.5 * noise
-        rows = torch.randperm(len(features), generator=generator)[:sampled_rows].to(noisy.device)
-        restored = [self.encoder.encode(i, view, noisy, rows) for i, view in enumerate(views)]
-        cosines = (torch.stack(restored) * features[rows]).sum(2)
+        """Score each expert on some rows of its own view's ``[nodes, width]``, with fresh noise."""
+        noise = torch.randn(features.shape[-2:], generator=generator).to(features.device)
+        noise = self.feature_mask**0.5 * join_banks(views[0].banks(noise))
+        rows = torch.randperm(len(noise), generator=generator)[:sampled_rows].to(noise.device)
+        cosines = []
+        for expert, (view, x) in enumerate(zip(views, features, strict=True)):
+            noisy = (1 - self.feature_mask) ** 0.5 * x + noise
+            cosines.append((self.encoder.encode(expert, view, noisy, rows) * x[rows]).sum(1))
         losses = torch.stack([scaled_cosine_error(c, self.feature_exponent) for c in cosines])
         task = Reconstruction(losses, torch.full_like(losses, 1 / len(losses)))
         return PretrainingLoss(task.loss, task, None)

@@ -15,7 +15,8 @@ class PrototypeFusion(nn.Module):
 
     A class's logit is minus half the squared distance to its prototype, averaged over the banks
     with the softmax of the prompts. That is equation 21's linear classifier, with its weights tied
-    to the prototypes.
+    to the prototypes. A node whose row in a bank is zero counts for nothing there: neither as a
+    shot, nor for any class.
 
     Args:
         widths: Those of the banks that a view consists of. Whole views have unit rows.
@@ -47,12 +48,14 @@ class PrototypeFusion(nn.Module):
         ``[nodes, views, dim] -> [trials, nodes, views, classes]``.
         """
         weight, bias = self._classifier(trials)
-        return torch.einsum("nvd,tcvd->tnvc", views, weight) + bias.mT[:, None]
+        biases = torch.einsum("tcvb,nvb->tnvc", bias, self._present(views))
+        return torch.einsum("tcvd,nvd->tnvc", weight, views) + biases
 
     def logits(self, views: Tensor, trials: slice) -> Tensor:
         """``[nodes, views, dim] -> [trials, nodes, classes]``."""
         weight, bias = self._classifier(trials)
-        return (torch.einsum("tcvd,nvd->tcn", weight, views) + bias.sum(2, keepdim=True)).mT
+        biases = torch.einsum("tcvb,nvb->tcn", bias, self._present(views))
+        return (torch.einsum("tcvd,nvd->tcn", weight, views) + biases).mT
 
     def fit(
         self,
@@ -61,6 +64,7 @@ class PrototypeFusion(nn.Module):
         codes: Tensor,
         trials: slice,
         *,
+        priors: Tensor,
         prompt_sharpness: float,
         refinements: int,
         unlabelled_shots: float,
@@ -72,6 +76,7 @@ class PrototypeFusion(nn.Module):
             rows: These trials' shots, ``[trials, shots]``.
             codes: Their classes.
             trials: Which trials they are.
+            priors: Added to each bank's evidence, ``[banks]``.
             prompt_sharpness: How far the prompts follow the evidence; 0 weighs all banks alike.
             refinements: Rounds of expectation-maximisation over all nodes.
             unlabelled_shots: How many shots a class's mean over all nodes counts for.
@@ -80,10 +85,14 @@ class PrototypeFusion(nn.Module):
             The loss on the shots before the first round and after each, ``[trials, rounds + 1]``.
         """
         shots, marks = views[rows], F.one_hot(codes, self.prototypes.shape[1]).to(views.dtype)
-        sums, counts = torch.einsum("tsc,tsvd->tcvd", marks, shots), marks.sum(1)[..., None, None]
-        likelihoods = self._held_out_likelihoods(shots, marks, sums)
-        self.prompts[trials] = prompt_sharpness * likelihoods / counts.mean(1).sqrt()
-        self.prototypes[trials] = sums / counts
+        present = self._present(views)
+        own = marks[..., None, None] * present[rows][:, :, None]
+        sums, counts = torch.einsum("tsc,tsvd->tcvd", marks, shots), own.sum(1) @ self.membership.T
+        likelihoods = self._held_out_likelihoods(shots, marks, own, sums)
+        self.prompts[trials] = prompt_sharpness * (
+            priors + likelihoods / marks.sum(1).mean().sqrt()
+        )
+        self.prototypes[trials] = sums / counts.clamp(min=1)
         losses = []
         for done in range(refinements + 1):
             logs = self.logits(views, trials).mT.log_softmax(1)
@@ -91,18 +100,22 @@ class PrototypeFusion(nn.Module):
                 F.nll_loss(logs.take_along_dim(rows[:, None], 2), codes, reduction="none")
             )
             if done < refinements:
-                means = torch.einsum("tcn,nvd->tcvd", logs.softmax(2), views)
+                shares = logs.softmax(2)
+                totals = torch.einsum("tcn,nvb->tcvb", shares, present) @ self.membership.T
+                means = torch.einsum("tcn,nvd->tcvd", shares, views) / totals.clamp(min=1e-12)
                 blend = sums + unlabelled_shots * means
-                self.prototypes[trials] = blend / (counts + unlabelled_shots)
+                self.prototypes[trials] = blend / (counts + unlabelled_shots).clamp(min=1)
         return torch.stack(losses, 1).mean(2)
 
-    def _held_out_likelihoods(self, shots: Tensor, marks: Tensor, sums: Tensor) -> Tensor:
+    def _held_out_likelihoods(
+        self, shots: Tensor, marks: Tensor, own: Tensor, sums: Tensor
+    ) -> Tensor:
         """Each bank's log-likelihood of the shots, ``[trials, views, banks]``.
 
         Each shot is left out of its own prototype. If it was the only one, the prototype becomes
-        the origin, which is the mean of all nodes.
+        the origin, which is the mean of all nodes. ``own`` marks each shot's class in the banks
+        where it is present, ``[trials, shots, classes, views, banks]``.
         """
-        own = marks[..., None, None]
         others = (own.sum(1, keepdim=True) - own).clamp(min=1)
         pairs = zip(*(each.split(self.widths, -1) for each in (shots, sums)), strict=True)
         dots = torch.stack([torch.einsum("tsvd,tcvd->tscv", *pair) for pair in pairs], -1)
@@ -111,13 +124,18 @@ class PrototypeFusion(nn.Module):
         products = (dots - own * shot_squares) / others
         squares = (sum_squares - own * (2 * dots - shot_squares)) / others**2
         logits = HELD_OUT_SCALE * len(self.widths) * (products - squares / 2)
-        return (own * logits.log_softmax(2)).sum((1, 2))
+        logs = (own.sum(2, keepdim=True) * logits).log_softmax(2)
+        return torch.einsum("tsc,tscvb->tvb", marks, logs)
+
+    def _present(self, views: Tensor) -> Tensor:
+        """1 where a row is not zero, ``[nodes, views, banks]``."""
+        return torch.stack([bank.any(-1) for bank in views.split(self.widths, -1)], -1).to(views)
 
     def _bank_weights(self, trials: slice) -> Tensor:
         return self.prompts[trials].flatten(1).softmax(1).view_as(self.prompts[trials])
 
     def _classifier(self, trials: slice) -> tuple[Tensor, Tensor]:
-        """Weights ``[trials, classes, views, dim]`` and biases ``[trials, classes, views]``."""
+        """Weights ``[trials, classes, views, dim]`` and biases for each bank."""
         scales = SCALE * len(self.widths) * self._bank_weights(trials) @ self.membership.T
         weight = scales[:, None] * self.prototypes[trials]
-        return weight, -(weight * self.prototypes[trials]).sum(3) / 2
+        return weight, -(weight * self.prototypes[trials]) @ self.membership / 2

@@ -1,10 +1,11 @@
 """Structure-aware routing with load balancing (equations 11 to 18).
 
 Routing sees no label and the experts are frozen, so a target graph is routed once, and every
-few-shot trial shares the result. Routing weights are ``[views, layers, experts]``.
+few-shot trial shares the result. Features are ``[views, nodes, width]``, and routing weights
+``[views, layers, experts]``.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -98,7 +99,7 @@ def fit_routing(
     def score(view: View, outputs: Tensor) -> Tensor:
         return torch.stack([expert_score(view, each, temperature) for each in outputs])
 
-    first_layers = [experts.outputs(0, view, features) for view in views]
+    first_layers = list(_first_layers(experts, views, features))
     first_scores = list(map(score, views, first_layers))
     load = features.new_zeros(experts.num_experts)
     for _ in range(_MAX_PASSES):
@@ -121,7 +122,11 @@ def fit_routing(
 @torch.no_grad()
 def route(experts: Routable, views: Sequence[View], features: Tensor, weights: Tensor) -> Tensor:
     """Equations 11 and 18 under given weights: the last layer's ``[nodes, views, width]``."""
-    return _finish(experts, views, (experts.outputs(0, view, features) for view in views), weights)
+    return _finish(experts, views, _first_layers(experts, views, features), weights)
+
+
+def _first_layers(experts: Routable, views: Sequence[View], features: Tensor) -> Iterator[Tensor]:
+    return (experts.outputs(0, view, x) for view, x in zip(views, features, strict=True))
 
 
 def _finish(

@@ -23,7 +23,7 @@ class Walk:
 
     Attributes:
         factors: The steps, from the first.
-        stays: ``[nodes, 1]``.
+        stays: ``[nodes, 1]``, the chance of a dead end, or minus half that of coming back.
         degrees: ``[nodes, 1]``, how many ways each node has of setting out.
     """
 
@@ -48,6 +48,10 @@ class Walk:
                 columns, moved, starts[:-1], mode="sum", per_sample_weights=chances
             )
         return moved.addcmul_(self.stays, x)
+
+    def from_others(self, x: Tensor) -> Tensor:
+        """The same without the walks that meet a dead end, or come back after two steps."""
+        return self.aggregate(x).addcmul_(self.stays.abs(), x, value=-1)
 
 
 def diffuse(

@@ -1,7 +1,7 @@
 """Few-shot node classification with an expert pool from another graph."""
 
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -14,10 +14,11 @@ from hetero_experts.data.views import ViewPlan, plan_views
 from hetero_experts.errors import InputError
 from hetero_experts.learning.banks import Diffusion, fit_diffusion
 from hetero_experts.learning.embeddings import NodeEncoder, fit_alignment
-from hetero_experts.learning.experts import Banks, Views, prepare_views
+from hetero_experts.learning.experts import Banks, Views, prepare_views, walks_of
 from hetero_experts.learning.pretraining import Pool, pretrain
 from hetero_experts.learning.routing import Router, fit_router
 from hetero_experts.learning.tuning import Prompts, tune_prompts
+from hetero_experts.nn.choe.walk import Walk
 from hetero_experts.storage import storable
 from hetero_experts.workflow.estimators.base import Estimator, NodePredictor, nest
 from hetero_experts.workflow.presets import resolve_settings
@@ -47,6 +48,13 @@ class FewShotState:
     router: Router
     prompts: Prompts
     diffusion: Diffusion = field(default_factory=Diffusion)
+
+
+class Routed(NamedTuple):
+    """A graph's routed views and, with diffusion experts, its walks."""
+
+    views: np.ndarray
+    walks: list[Walk]
 
 
 def _fit_inputs(
@@ -89,7 +97,7 @@ class ExpertPool(Estimator[PoolState], kind="expert_pool"):
         return self.state.pool.history
 
 
-class FewShotClassifier(NodePredictor[FewShotState, np.ndarray], kind="few_shot_classifier"):
+class FewShotClassifier(NodePredictor[FewShotState, Routed], kind="few_shot_classifier"):
     """Classifies nodes from a few labels per class, by tuning prompts over a frozen pool.
 
     Args:
@@ -114,7 +122,7 @@ class FewShotClassifier(NodePredictor[FewShotState, np.ndarray], kind="few_shot_
         router, routed = fit_router(source.pool, views, banks, settings.routing)
         prompts = tune_prompts(router, routed, shots, settings.choe)
         self._state = FewShotState(settings, source, plan, encoder, router, prompts, diffusion)
-        self._last = graph.fingerprint, routed
+        self._last = graph.fingerprint, Routed(routed, walks_of(views))
         return self
 
     @classmethod
@@ -131,14 +139,16 @@ class FewShotClassifier(NodePredictor[FewShotState, np.ndarray], kind="few_shot_
     def classes(self) -> pd.Index:
         return self.state.prompts.classes
 
-    def _prepare(self, graph: Graph) -> np.ndarray:
+    def _prepare(self, graph: Graph) -> Routed:
         state = self.state
         views = prepare_views(graph, state.plan, state.settings.pretraining.experts)
         banks = state.diffusion.banks(graph, views, state.encoder.encode(graph))
-        return state.router.route(state.source.pool, views, banks)
+        return Routed(state.router.route(state.source.pool, views, banks), walks_of(views))
 
-    def _probabilities(self, prepared: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        return self.state.prompts.probabilities(prepared[rows])
+    def _probabilities(self, prepared: Routed, rows: np.ndarray) -> np.ndarray:
+        return self.state.prompts.probabilities(prepared.views[rows])
 
-    def _contributions(self, prepared: np.ndarray, rows: np.ndarray) -> pd.DataFrame:
-        return self.state.prompts.contributions(prepared[rows])
+    def _contributions(self, prepared: Routed, rows: np.ndarray) -> pd.DataFrame:
+        if prepared.walks:  # most banks are common to all views, whose terms are then alike
+            return self.state.prompts.support(*prepared, rows)
+        return self.state.prompts.contributions(prepared.views[rows])
