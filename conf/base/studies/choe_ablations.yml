@@ -18,8 +18,8 @@ variants:
   paper no prompt: {preset: paper, choe.prompt_learning_rate: 0}
   paper no balancing: {preset: paper, routing.balance: 0}
   paper no routing: {preset: paper, routing.sharpness: 0}
-  paper 1 layer: {preset: paper, pretraining.layers: 1}
-  paper 3 layers: {preset: paper, pretraining.layers: 3}
+  paper 1 layer: {preset: paper, pretraining.layers: 1, seeds: [1, 2, 3]}
+  paper 3 layers: {preset: paper, pretraining.layers: 3, seeds: [1, 2, 3]}
 seeds: [1, 2, 3, 4, 5]
 baseline: {variant: default}
 published:

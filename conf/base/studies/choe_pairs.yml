@@ -8,7 +8,7 @@ variants:
   untrained: {pretraining.epochs: 0}
   no experts: {pretraining.epochs: 0, routing.use_experts: false}
   label propagation: {method: baseline, baseline.name: label_propagation}
-  paper: {preset: paper}
+  paper: {preset: paper, seeds: [1, 2, 3]}
 seeds: [1, 2, 3, 4, 5]
 baseline: {variant: default}
 published:

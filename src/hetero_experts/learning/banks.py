@@ -17,7 +17,7 @@ from hetero_experts.data.views import ViewPlan
 from hetero_experts.learning.embeddings import NodeEncoder, fit_structure
 from hetero_experts.learning.experts import Banks, Views, walks_of
 from hetero_experts.nn.choe.diffusion import join_banks
-from hetero_experts.nn.choe.walk import diffuse
+from hetero_experts.nn.choe.walk import Walk, diffuse
 from hetero_experts.progress import progress
 from hetero_experts.storage import storable
 
@@ -32,7 +32,7 @@ _OWN_PRIOR = -4.0
 class Projection(NamedTuple):
     """Principal components of the rows' directions, so that no small island dominates them.
 
-    A row that is empty, as an isolated node's is, takes no part and stays zero.
+    The row of a node of which nothing is ``known`` takes no part, and stays zero.
     """
 
     shortest: float
@@ -41,11 +41,10 @@ class Projection(NamedTuple):
     basis: np.ndarray
 
     @classmethod
-    def fit(cls, x: Tensor, width: int) -> "Projection":
+    def fit(cls, x: Tensor, known: Tensor, width: int) -> "Projection":
         """Keep ``width`` components, of which those that the rows lack are zero."""
-        lengths = x.norm(dim=1)
-        shortest = max(_ROUNDING * lengths.mean().item(), 1e-12)
-        rows = x[lengths > shortest] if lengths.any() else x
+        rows = x[known] if known.any() else x
+        shortest = max(_ROUNDING * rows.norm(dim=1).mean().item(), 1e-12)
         directions = F.normalize(rows - rows.mean(0), dim=1, eps=shortest)
         covariance = torch.atleast_2d(directions.T.cov(correction=0))
         variances, vectors = (each.flip(-1) for each in torch.linalg.eigh(covariance.double()))
@@ -53,10 +52,10 @@ class Projection(NamedTuple):
         basis = F.pad(vectors * scales, (0, width - len(scales))).float()
         return cls(shortest, rows.mean(0).numpy(), directions.mean(0).numpy(), basis.numpy())
 
-    def apply(self, x: Tensor) -> Tensor:
+    def apply(self, x: Tensor, known: Tensor) -> Tensor:
         centre, mean_direction, basis = map(torch.from_numpy, self[1:])
         directions = F.normalize(x - centre, dim=1, eps=self.shortest) - mean_direction
-        return (directions @ basis) * (x.norm(dim=1, keepdim=True) > self.shortest)
+        return (directions @ basis) * known[:, None]
 
 
 @storable("diffusion")
@@ -88,20 +87,30 @@ class Diffusion:
         if not self.projections:
             return Banks(features, (features.shape[1],))
         diffused = self.diffused(graph, views, features)
-        return self.cut([p.apply(x) for p, x in zip(self.projections, diffused, strict=True)])
+        return self.cut([p.apply(*x) for p, x in zip(self.projections, diffused, strict=True)])
 
-    def diffused(self, graph: Graph, views: Views, features: np.ndarray) -> Iterator[Tensor]:
-        """The aligned features as they are, both kinds at each depth, and each view's own."""
-        walks = walks_of(views)
-        restarts, steps = self.settings.restarts, self.settings.steps
+    def diffused(
+        self, graph: Graph, views: Views, features: np.ndarray
+    ) -> Iterator[tuple[Tensor, Tensor]]:
+        """The aligned features as they are, both kinds at each depth, and each view's own.
+
+        Each comes with a mask of the nodes that have features or edges in it.
+        """
+
+        def spread(
+            x: np.ndarray, walks: list[Walk], restarts: Sequence[float]
+        ) -> Iterator[tuple[Tensor, Tensor]]:
+            known = torch.from_numpy(x).any(1) | torch.cat([w.degrees for w in walks], 1).any(1)
+            for each in diffuse(walks, torch.from_numpy(x), restarts, self.settings.steps):
+                yield each, known
+
+        walks, restarts = walks_of(views), self.settings.restarts
         if self.aligned:
-            yield torch.from_numpy(features)
-            yield from diffuse(walks, torch.from_numpy(features), restarts, steps)
+            yield from spread(features, walks, [1.0, *restarts])
         if self.structure:
-            structure = torch.from_numpy(self.structure.encode(graph))
-            yield from diffuse(walks, structure, restarts, steps)
+            yield from spread(self.structure.encode(graph), walks, restarts)
         for walk, own in zip(walks, self.own_structures, strict=False):
-            yield from diffuse([walk], torch.from_numpy(own.encode(graph)), [max(restarts)], steps)
+            yield from spread(own.encode(graph), [walk], [max(restarts)])
 
     def cut(self, components: Sequence[Tensor]) -> Banks:
         """Take each width of each set of components, and give each view its banks."""
@@ -148,9 +157,9 @@ def fit_diffusion(
                 own_structures=tuple(fit_structure(graph, [path], width) for path in several),
             )
         advance("structural features")
-        for x in diffusion.diffused(graph, views, features):
-            projections.append(Projection.fit(x, width))
-            components.append(projections[-1].apply(x))
+        for x, known in diffusion.diffused(graph, views, features):
+            projections.append(Projection.fit(x, known, width))
+            components.append(projections[-1].apply(x, known))
         advance("banks")
     banks = diffusion.cut(components)
     anchors = banks.values[:, by_lot(graph.ids[plan.node_type])[:_ANCHORS]]

@@ -23,8 +23,10 @@ from hetero_experts.progress import progress
 from hetero_experts.storage import storable
 
 _POWER_ITERATIONS = 3
-# A sparse incidence matrix has many nearly equal singular values.
-_STRUCTURE_ITERATIONS = 7
+# A sparse incidence matrix has many nearly equal singular values, and CHoE's few labels cannot
+# make up for a poor SVD of it. Diffusion partly does.
+_ALIGNMENT_ITERATIONS = 15
+_STRUCTURE_ITERATIONS = 5
 _MOST_INCIDENCES = 50_000_000
 _NEGLIGIBLE = 1e-4
 # In an ordinary table, the direction of least variance may be the one that tells the class.
@@ -52,7 +54,13 @@ class NodeEncoder:
 
     @classmethod
     def fit(
-        cls, graph: Graph, node_type: str, dim: int, structure_below: int = 1, whole_up_to: int = 0
+        cls,
+        graph: Graph,
+        node_type: str,
+        dim: int,
+        structure_below: int = 1,
+        whole_up_to: int = 0,
+        structure_iterations: int = _POWER_ITERATIONS,
     ) -> "NodeEncoder":
         """Find the leading components.
 
@@ -62,13 +70,15 @@ class NodeEncoder:
             dim: The most components.
             structure_below: With fewer attribute columns, the incidence matrix joins in.
             whole_up_to: With no more attribute columns, none is lost, whatever ``dim`` is.
+            structure_iterations: The SVD's power iterations when the incidence matrix joins in.
         """
         attributes, blocks = _usable_attributes(graph, node_type)
         width = sum(block.shape[1] for block in blocks)
         dim = max(dim, width) if width <= whole_up_to else dim
         steps = steps_from(graph, node_type) if width < structure_below else []
         neighbours, rarity, links = _weighted_incidence(graph, node_type, steps)
-        return cls(node_type, attributes, neighbours, rarity, _basis([*blocks, links], dim))
+        basis = _basis([*blocks, links], dim, structure_iterations if steps else _POWER_ITERATIONS)
+        return cls(node_type, attributes, neighbours, rarity, basis)
 
     def encode(self, graph: Graph) -> np.ndarray:
         """Return the float32 ``[nodes, dim]`` features."""
@@ -102,7 +112,13 @@ def fit_svd(
 
 def fit_alignment(graph: Graph, node_type: str, settings: AlignmentSettings) -> NodeEncoder:
     """Fit CHoE's SVD, padded with zeros where a graph has too few components to fill its width."""
-    encoder = NodeEncoder.fit(graph, node_type, settings.feature_dim, settings.structure_below)
+    encoder = NodeEncoder.fit(
+        graph,
+        node_type,
+        settings.feature_dim,
+        settings.structure_below,
+        structure_iterations=_ALIGNMENT_ITERATIONS,
+    )
     padding = settings.feature_dim - encoder.basis.shape[1]
     return replace(encoder, basis=np.pad(encoder.basis, [(0, 0), (0, padding)]))
 
@@ -151,9 +167,7 @@ def _varies(block: sparse.csr_array) -> bool:
     return bool(block.nnz) and bool((block.max(axis=0) - block.min(axis=0)).count_nonzero())
 
 
-def _basis(
-    blocks: list[sparse.csr_array], dim: int, iterations: int = _POWER_ITERATIONS
-) -> np.ndarray:
+def _basis(blocks: list[sparse.csr_array], dim: int, iterations: int) -> np.ndarray:
     """The leading right singular vectors, with each block given the same total weight.
 
     They are scaled so that the features have a mean square of 1.
