@@ -27,6 +27,7 @@ mlflow: $(READY)
 benchmark: $(READY)
 	$(BIN)/python benchmarks/pretraining_epoch.py
 	$(BIN)/python benchmarks/fit_time.py
+	$(BIN)/python benchmarks/few_shot_scale.py
 	$(BIN)/python benchmarks/study_overhead.py
 
 ## Rewrite the generated tables in docs/. STUDIES names those whose latest results to take in.

@@ -9,6 +9,7 @@ hope:
   epochs: null
 
 pretraining:
+  experts: null # diffusion, attention
   epochs: null
 
 choe:

@@ -1,4 +1,4 @@
-"""Models that were saved in format version 1, on a generated graph, still give their answers."""
+"""Models that were saved in each format version, on a generated graph, still give their answers."""
 
 from pathlib import Path
 
@@ -19,6 +19,15 @@ def test_a_stored_model_gives_the_probabilities_it_gave_then(name):
     expected = storage.load(STORED / "expected.safetensors")
     actual = model.predict_proba(expected["graph"])
     pd.testing.assert_frame_equal(actual, expected[name], atol=1e-4)
+
+
+def test_so_does_one_with_diffusion_experts():
+    folder, graph = (
+        STORED.with_name("format_2"),
+        storage.load(STORED / "expected.safetensors")["graph"],
+    )
+    actual = hx.load_model(folder / "few_shot_classifier").predict_proba(graph)
+    pd.testing.assert_frame_equal(actual, storage.load(folder / "expected.safetensors"), atol=1e-4)
 
 
 def test_a_stored_pool_keeps_its_kind_and_its_way_of_tuning():
