@@ -120,6 +120,24 @@ def test_the_default_tells_thirty_classes_apart_beside_a_hub_of_all_nodes(defaul
     assert accuracy(default_pool, graph, labels, labels[:90], max_density=1) > 0.95
 
 
+@pytest.mark.parametrize(
+    ("of_pool", "of_tuning"),
+    [
+        ({"structure": False}, {}),
+        ({"layers": 2, "restarts": 0.1, "widths": 4}, {"refinements": 0, "sharpness": 0}),
+        ({}, {"classifier": "linear"}),
+        ({"experts": "attention", "hidden_dim": 32}, {"classifier": "prototypes"}),
+    ],
+    ids=str,
+)
+def test_the_parts_combine(of_pool, of_tuning, tmp_path):
+    pool = hx.ExpertPool(epochs=2, feature_dim=16, **of_pool).fit(league(), "player")
+    hx.FewShotClassifier(pool, **of_tuning).fit(GRAPH, "paper", SHOTS).save(tmp_path)
+    model = hx.load_model(tmp_path)
+    assert (model.predict(GRAPH) == LABELS).mean() > 0.8
+    assert model.explain(GRAPH).mean().idxmax() == "paper-author-paper"
+
+
 def planted(classes, rng):
     """Three authors for each paper, of whom nine in ten keep to its class."""
     papers = np.arange(len(classes)).repeat(3)

@@ -146,9 +146,11 @@ class Denoiser(nn.Module):
         noise = self.feature_mask**0.5 * join_banks(views[0].banks(noise))
         rows = torch.randperm(len(noise), generator=generator)[:sampled_rows].to(noise.device)
         cosines = []
-        for expert, (view, x) in enumerate(zip(views, features, strict=True)):
+        for expert, x in enumerate(features.expand(len(views), -1, -1)):
             noisy = (1 - self.feature_mask) ** 0.5 * x + noise
-            cosines.append((self.encoder.encode(expert, view, noisy, rows) * x[rows]).sum(1))
+            cosines.append(
+                (self.encoder.encode(expert, views[expert], noisy, rows) * x[rows]).sum(1)
+            )
         losses = torch.stack([scaled_cosine_error(c, self.feature_exponent) for c in cosines])
         task = Reconstruction(losses, torch.full_like(losses, 1 / len(losses)))
         return PretrainingLoss(task.loss, task, None)
