@@ -13,6 +13,6 @@ variants:
   one width: {diffusion.widths: 12}
   no refinement: {choe.refinements: 0}
   linear classifier: {choe.classifier: linear}
-  attention experts: {pretraining.experts: attention, choe.classifier: prototypes, seeds: [1, 2, 3]}
+  attention experts: {pretraining.experts: attention, choe.classifier: prototypes}
 seeds: [1, 2, 3, 4, 5]
 baseline: {variant: default}

@@ -7,10 +7,10 @@ variants:
   untrained: {pretraining.epochs: 0}
   no experts: {pretraining.epochs: 0, routing.use_experts: false}
   label propagation: {method: baseline, baseline.name: label_propagation}
-  balance: {seeds: [1, 2, 3], axes: {routing.balance: [0.1, 3.0, 10.0]}}
-  temperature: {seeds: [1, 2, 3], axes: {routing.temperature: [0.1, 0.3, 10.0]}}
+  balance: {axes: {routing.balance: [0.1, 3.0, 10.0]}}
+  temperature: {axes: {routing.temperature: [0.1, 0.3, 10.0]}}
   paper: {preset: paper}
-  paper balance: {seeds: [1, 2, 3], preset: paper, axes: {routing.balance: [0.1, 3.0, 10.0]}}
-  paper temperature: {seeds: [1, 2, 3], preset: paper, axes: {routing.temperature: [0.1, 1.0, 100.0]}}
+  paper balance: {preset: paper, axes: {routing.balance: [0.1, 3.0, 10.0]}}
+  paper temperature: {preset: paper, axes: {routing.temperature: [0.1, 1.0, 100.0]}}
 seeds: [1, 2, 3, 4, 5]
 baseline: {variant: default}

@@ -8,5 +8,6 @@ variants:
   no experts: {pretraining.epochs: 0, routing.use_experts: false}
   label propagation: {method: baseline, baseline.name: label_propagation}
   paper: {preset: paper}
+  attention and linear: {pretraining.experts: attention}
 seeds: [1, 2, 3, 4, 5]
 baseline: {variant: default}
