@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from hetero_experts.data.graph import Graph
@@ -29,6 +30,10 @@ class FactoredView:
     factors: tuple[sparse.csr_array, ...]
     stays: np.ndarray
     degrees: np.ndarray
+
+    def summary(self) -> pd.DataFrame:
+        sizes = [(*factor.shape, factor.nnz) for factor in self.factors]
+        return pd.DataFrame(sizes, columns=["starts", "ends", "non-zeros"])
 
 
 def factor_views(graph: Graph, plan: ViewPlan) -> dict[str, FactoredView]:
