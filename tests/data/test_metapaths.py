@@ -122,10 +122,12 @@ def test_a_nearly_complete_view_is_left_out_unless_named(with_hub):
     assert len(plan_views(with_hub, "item", ("item-shop-item",), ViewSettings()).paths) == 1
 
 
-def test_a_view_past_the_limit_is_sampled_whether_derived_or_named(with_hub):
+def test_a_view_past_the_limit_is_sampled_whether_derived_or_named(with_hub, caplog):
     settings = ViewSettings(max_edges=5000, max_density=1)
     for named in [(), ("item-box-item", "item-shop-item")]:
         plan = plan_views(with_hub, "item", named, settings)
         assert sorted(names(plan.paths)) == ["item-box-item", "item-shop-item"]
-        assert list(plan.sizes.query("sampled")["meta-path"]) == ["item-shop-item"]
-        assert "about 10,000 edges, above views.max_edges=5000" in plan.notes[0]
+        assert list(plan.sizes.query("`above max_edges`")["meta-path"]) == ["item-shop-item"]
+        caplog.clear()
+        assert build_views(with_hub, plan)["item-shop-item"].sum(axis=1).max() <= 33
+        assert "item-shop-item is above views.max_edges" in caplog.text
