@@ -50,7 +50,7 @@ class Feature(_Section):
     shorthand = "column"
 
     column: Name
-    type: Literal["number", "category", "date"] | None = None
+    type: Literal["number", "category", "date", "text"] | None = None
     format: Name | None = None
     split: Name | None = None
 
@@ -68,7 +68,8 @@ class Table(_Section):
 
     file: Names
     package: Name | None = None
-    format: Literal["csv", "parquet"] | None = None
+    format: Literal["csv", "parquet", "excel"] | None = None
+    sheet: Name | None = None
     encoding: Name = "utf-8-sig"
     separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
     quote: Annotated[str, Field(max_length=1)] = '"'
