@@ -274,3 +274,23 @@ def test_the_edges_to_predict_may_not_also_be_a_feature(graph_file):
         load_dataset(graph_file(feature | {CLASSIFY: "link: {relation: about}"}))
     other = load_dataset(graph_file(feature | {CLASSIFY: "link: {relation: written_by}"}))
     assert other.task.relation.name == "written_by"
+
+
+def test_the_graph_alone_needs_no_labels(graph_file):
+    whole = load_dataset(graph_file()).whole
+    files = {"papers.csv": "".join(f"{row.rpartition(',')[0]}\n" for row in PAPERS.splitlines())}
+    location = locate(graph_file({"label: field": "label: field, min_class_size: 9"}, files))
+    assert location.read_graph().fingerprint == whole.fingerprint
+
+
+@pytest.mark.parametrize(
+    ("rows", "note"), [("", "authorship.csv has no rows."), ("7,bob\n", "keeps 0 of 1 rows")]
+)
+def test_the_graph_alone_may_have_an_empty_relation(graph_file, rows, note):
+    edit = {"name: written_by": "name: written_by\n    where: {author: ada}"}
+    location = locate(graph_file(edit, {"authorship.csv": "doi,author\n" + rows}))
+    graph = location.read_graph()
+    assert graph.edges["paper", "written_by", "author"].shape == (3, 0)
+    assert note in " ".join(graph.notes)
+    with pytest.raises(InputError, match="no row"):
+        location.read()

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hetero_experts.data.dataset import Dataset
-from hetero_experts.data.readers.formats import FORMATS
+from hetero_experts.data.graph import Graph
+from hetero_experts.data.readers import tables
+from hetero_experts.data.readers.formats import FORMATS, TABLES
 from hetero_experts.data.readers.known import KNOWN
 from hetero_experts.data.tasks import TaskKind
 from hetero_experts.errors import InputError, unknown_name
@@ -29,6 +31,10 @@ class Location:
     def read(self) -> Dataset:
         """Read the graph and its task."""
         return FORMATS[self.format].read(self.path)
+
+    def read_graph(self) -> Graph:
+        """Read the whole graph to predict on. Tables need hold no labels and no split."""
+        return tables.read_graph(self.path) if self.format == TABLES else self.read().whole
 
     def files(self) -> list[Path]:
         """List every file that :meth:`read` depends on, in a stable order."""

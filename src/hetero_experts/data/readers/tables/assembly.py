@@ -6,7 +6,7 @@ import pandas as pd
 
 from hetero_experts.data.dataset import Dataset
 from hetero_experts.data.frames import build_graph
-from hetero_experts.data.graph import Relation
+from hetero_experts.data.graph import Graph, Relation
 from hetero_experts.data.links import LinkTask
 from hetero_experts.data.readers.faults import reading
 from hetero_experts.data.readers.tables.cells import as_lists, note_lookalikes
@@ -58,6 +58,15 @@ def read(path: Path) -> Dataset:
     edges = _read_relations(spec.edges, path.parent, notes)
     _note_lookalike_ids(nodes, edges, notes)
     return Dataset(build_graph(nodes, edges, spec.unlisted, spec.metapaths, notes), task)
+
+
+def read_graph(path: Path) -> Graph:
+    """Read the whole graph, and nothing that only the task needs. A relation may be empty."""
+    spec, notes = load_spec(path), list[str]()
+    nodes = {name: _read_nodes(t, None, path.parent, notes)[0] for name, t in spec.nodes.items()}
+    edges = _read_relations(spec.edges, path.parent, notes, may_be_empty=True)
+    _note_lookalike_ids(nodes, edges, notes)
+    return build_graph(nodes, edges, spec.unlisted, spec.metapaths, notes)
 
 
 def _checked_spec(path: Path) -> GraphSpec:
@@ -117,18 +126,20 @@ def _merge_repeats(ids: pd.Series, content: pd.DataFrame, name: str, notes: list
     return ids.drop_duplicates()
 
 
-def _read_relations(entries: list[Edges], folder: Path, notes: list[str]) -> EdgeTables:
+def _read_relations(
+    entries: list[Edges], folder: Path, notes: list[str], may_be_empty: bool = False
+) -> EdgeTables:
     found: dict[Relation, list[pd.DataFrame]] = {}
     for entry in entries:
-        found.setdefault(entry.relation, []).append(_read_edges(entry, folder, notes))
+        found.setdefault(entry.relation, []).append(_read_edges(entry, folder, notes, may_be_empty))
     for relation, parts in found.items():
         if len(parts) > 1:
             notes.append(f"{relation}: merged {len(parts)} entries into one relation.")
     return {relation: pd.concat(parts) for relation, parts in found.items()}
 
 
-def _read_edges(entry: Edges, folder: Path, notes: list[str]) -> pd.DataFrame:
-    rows = Rows(entry, folder, entry.source.column + entry.target.column, notes)
+def _read_edges(entry: Edges, folder: Path, notes: list[str], may_be_empty: bool) -> pd.DataFrame:
+    rows = Rows(entry, folder, entry.source.column + entry.target.column, notes, may_be_empty)
     sources, targets = (
         rows.key(end.column) if len(end.column) > 1 else rows.items(end.column[0], end.split)
         for end in (entry.source, entry.target)

@@ -21,19 +21,30 @@ class Rows:
         folder: The folder that its paths are relative to.
         columns: The columns to read.
         notes: Gets a line for whatever is left out or looks like a mistake.
+        may_be_empty: Whether having no rows is worth only a note.
     """
 
-    def __init__(self, table: Table, folder: Path, columns: list[str], notes: list[str]) -> None:
-        self.table, self.notes = table, notes
+    def __init__(
+        self,
+        table: Table,
+        folder: Path,
+        columns: list[str],
+        notes: list[str],
+        may_be_empty: bool = False,
+    ) -> None:
+        self.table, self.notes, self.may_be_empty = table, notes, may_be_empty
         self.name = ", ".join(table.file)
         wanted = list(dict.fromkeys([*columns, *table.where]))
         parts = [read_file(path, table, wanted) for path in find_files(table, folder)]
         self.has_semicolons = any(part.attrs.get("separator") == ";" for part in parts)
         self.frame = pd.concat(parts, ignore_index=True)
         if self.frame.empty:
-            raise InputError(f"{self.name} has no rows.")
+            if not may_be_empty:
+                raise InputError(f"{self.name} has no rows.")
+            notes.append(f"{self.name} has no rows.")
         for column, condition in table.where.items():
-            self._filter(column, condition)
+            if len(self.frame):
+                self._filter(column, condition)
 
     def key(self, columns: list[str]) -> pd.Series:
         """Return the id that some columns make up in each row."""
@@ -95,7 +106,7 @@ class Rows:
                 kept &= _comparable(cells.as_text(column)).isin(_comparable(wanted))
             if condition.min or condition.max:
                 kept &= self._in_range(column, condition)
-            if not kept.any():
+            if not (kept.any() or self.may_be_empty):
                 examples = preview(cells.as_text(column).dropna().unique(), 3)
                 raise InputError(f"`where` keeps no row. The values are like {examples}.")
         if not kept.all():
