@@ -1,4 +1,4 @@
-"""The one place that talks to MLflow. Values are sent in batches, a hundred times faster."""
+"""Records runs in MLflow. Values are sent in batches, a hundred times faster."""
 
 import math
 import os
@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 from filelock import FileLock
@@ -16,6 +16,10 @@ from mlflow.entities import Metric, Param, RunTag
 from mlflow.exceptions import MlflowException
 
 from hetero_experts.errors import InputError
+
+if TYPE_CHECKING:
+    from hetero_experts.data.graph import Graph
+    from hetero_experts.workflow.estimators.base import Estimator
 
 _EXPERIMENT = "hetero-experts"
 # Without this tag, the interface opens on an empty page about language models.
@@ -57,6 +61,12 @@ class Run:
     def attach(self, files: Iterable[Path]) -> None:
         for file in files:
             self._client.log_artifact(self.id, str(file))
+
+    def log_model(self, name: str, model: "Estimator", graph: "Graph") -> str:
+        """Log a fitted estimator with its graph, ready to be served, and return its URI."""
+        from hetero_experts.workflow.serving import log_under  # it imports torch
+
+        return log_under(self._client, self.id, name, model, graph)
 
     def flush(self) -> None:
         params = [Param(*item) for item in self._params.items()]
