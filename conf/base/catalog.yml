@@ -1,16 +1,19 @@
 # Every artifact is versioned and saved atomically, beside a record of what it was made from.
-# `track` sends an entry to MLflow: as per-epoch `curves`, as final `scores`, or as a `file`.
+# `track` sends an entry to MLflow: as per-epoch `curves`, as final `scores`, as a `file`,
+# or as a `model` that can be served.
 
 _dataset: ${runtime_params:dataset,${globals:dataset}}
 _source_dataset: ${runtime_params:source,${globals:source}}
 _target: target/${folder:${_dataset}}
 _source: source/${folder:${_source_dataset}}
 _transfer: ${_target}/from_${folder:${_source_dataset}}
+_trained: target/${folder:${runtime_params:trained_on,${_dataset}}}
 _study_file: ${runtime_params:study,${globals:study}}
 _study: studies/${study_folder:${_study_file}}
 
 _raw: hetero_experts.orchestration.inputs.RawFiles
 _artifact: hetero_experts.orchestration.datasets.Artifact
+_model: hetero_experts.orchestration.datasets.Model
 _table: hetero_experts.orchestration.datasets.Table
 _text: hetero_experts.orchestration.datasets.Text
 
@@ -162,6 +165,12 @@ hope.embeddings:
   versioned: true
   metadata: {kedro-viz: {layer: features}}
 
+hope.measures:
+  type: ${_artifact}
+  filepath: data/04_feature/${_target}/measures.safetensors
+  versioned: true
+  metadata: {kedro-viz: {layer: features}}
+
 source.banks:
   type: ${_artifact}
   filepath: data/05_model_input/${_source}/banks.safetensors
@@ -223,6 +232,18 @@ choe.prompts:
   filepath: data/06_models/${_transfer}/prompts.safetensors
   versioned: true
   metadata: {kedro-viz: {layer: models}, track: curves}
+
+hope.model:
+  type: ${_model}
+  filepath: data/06_models/${_trained}/hope/model.safetensors
+  versioned: true
+  metadata: {kedro-viz: {layer: models}, track: model}
+
+choe.model:
+  type: ${_model}
+  filepath: data/06_models/${_trained}/from_${folder:${_source_dataset}}/choe/model.safetensors
+  versioned: true
+  metadata: {kedro-viz: {layer: models}, track: model}
 
 baseline.pretrained:
   type: ${_artifact}
@@ -306,6 +327,25 @@ report:
   filepath: data/08_reporting/${_target}/report.html
   versioned: true
   metadata: {kedro-viz: {layer: reporting}, track: file}
+
+# Prediction
+
+prediction.graph:
+  type: MemoryDataset
+  copy_mode: assign
+  metadata: {kedro-viz: {layer: ingested}}
+
+prediction.hope:
+  type: ${_table}
+  filepath: data/07_model_output/${_target}/prediction/hope_predictions.csv
+  versioned: true
+  metadata: {kedro-viz: {layer: model output}, track: file}
+
+prediction.choe:
+  type: ${_table}
+  filepath: data/07_model_output/${_transfer}/prediction/choe_predictions.csv
+  versioned: true
+  metadata: {kedro-viz: {layer: model output}, track: file}
 
 # Studies
 

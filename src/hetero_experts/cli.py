@@ -22,7 +22,7 @@ from yaml import YAMLError, safe_load
 
 from hetero_experts.errors import InputError
 from hetero_experts.orchestration import interfaces
-from hetero_experts.orchestration.config_loader import INPUTS
+from hetero_experts.orchestration.config_loader import INPUTS, TRAINED_ON
 
 _LIST_OPTIONS = ["params", "pipelines", "tags", "nodes", "from-nodes", "to-nodes", "load-versions"]
 
@@ -49,12 +49,13 @@ def _parse_params(ctx: click.Context, option: click.Parameter, text: str | dict)
     for pair in pairs:
         if len(pair) < 2 or not all(pair):
             raise click.BadParameter(f"write {'='.join(pair)!r} as name=value.")
+    texts = {name: value for name, value in pairs if name in (*INPUTS, TRAINED_ON)}
     try:
-        values = OmegaConf.from_dotlist(["=".join(pair) for pair in pairs if pair[0] not in INPUTS])
+        values = OmegaConf.from_dotlist(["=".join(pair) for pair in pairs if pair[0] not in texts])
     except (YAMLError, OmegaConfBaseException) as error:
         raise click.BadParameter(str(error)) from error
     settings: Any = OmegaConf.to_container(values)
-    return settings | {name: value for name, value in pairs if name in INPUTS}
+    return settings | texts
 
 
 def _options() -> list[click.Parameter]:

@@ -156,6 +156,8 @@ class HopeSettings(Block):
     """The confidence above which a prediction becomes a pseudo-label."""
     pseudo_weight: Weight = 1.0
     """`γ`, the weight of pseudo-labels."""
+    voters: Natural = 10
+    """The [nearest labelled nodes](predictions.md#the-vote) that may vote on a class; 0 for none."""
     tune_thresholds: bool = True
     """With several labels, choose the decision thresholds on validation labels instead of 0.5."""
     label_smoothing: Share = 0.05
@@ -325,6 +327,14 @@ class BaselineSettings(Block):
     """On the shots."""
 
 
+@storable("settings.prediction")
+class PredictionSettings(Block):
+    """The pipeline `prediction`."""
+
+    links: Count = 10
+    """How many new links it recommends for each source."""
+
+
 @storable("settings")
 class Settings(Block):
     """All the settings of a run."""
@@ -345,6 +355,7 @@ class Settings(Block):
     routing: RoutingSettings = RoutingSettings()
     choe: ChoeSettings = ChoeSettings()
     baseline: BaselineSettings = BaselineSettings()
+    prediction: PredictionSettings = PredictionSettings()
 
 
 class ClusterSettings(Block):

@@ -2,11 +2,11 @@
 
 from kedro.pipeline import Pipeline
 
-from hetero_experts.pipelines import DEFAULT_METHODS, METHODS, stage_pipelines, study
+from hetero_experts.pipelines import DEFAULT_METHODS, METHODS, prediction, stage_pipelines, study
 
 
 def register_pipelines() -> dict[str, Pipeline]:
-    """Register each stage, all of them together, the part that each method needs, and studies.
+    """Register each stage, all of them together, the part that each method needs, and the rest.
 
     Only the pipeline ``baseline`` has the baselines' own nodes.
     """
@@ -15,4 +15,5 @@ def register_pipelines() -> dict[str, Pipeline]:
     methods = {method: everything.only_nodes_with_tags(method) for method in METHODS}
     stages = {name: stage.only_nodes_with_tags(*DEFAULT_METHODS) for name, stage in stages.items()}
     default = Pipeline(stages.values())
-    return {"__default__": default, **methods, **stages, "study": study.create_pipeline()}
+    apart = {"prediction": prediction.create_pipeline(), "study": study.create_pipeline()}
+    return {"__default__": default, **methods, **stages, **apart}

@@ -1,6 +1,6 @@
 """Meta-paths: chains of relations that start at the target type, named or derived."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import matmul
@@ -62,9 +62,15 @@ class MetaPath:
     @classmethod
     def of(cls, graph: Graph, start: str, steps: Walk) -> "MetaPath":
         """Name a walk by its node types, and by its relations where the types leave a choice."""
+        options = {other for step in steps for other in steps_from(graph, step.start)}
+        return cls.among(options, start, steps)
+
+    @classmethod
+    def among(cls, options: Collection[Step], start: str, steps: Walk) -> "MetaPath":
+        """The same, given the steps that there are to choose from."""
         words = [start]
         for step in steps:
-            rivals = [other for other in steps_from(graph, step.start) if other.end == step.end]
+            rivals = [each for each in options if (each.start, each.end) == (step.start, step.end)]
             if len(rivals) > 1:
                 namesakes = [other for other in rivals if other.relation.name == step.relation.name]
                 words.append("~" * (step.backwards and len(namesakes) > 1) + step.relation.name)

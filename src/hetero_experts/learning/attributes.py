@@ -1,6 +1,6 @@
 """Turns a node type's attributes into numbers on one scale."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
+from hetero_experts.data.words import is_prose, words_of
 from hetero_experts.errors import InputError, preview
 from hetero_experts.storage import storable
 
@@ -30,6 +31,7 @@ class AttributeEncoder:
         spread: Their typical distance from it.
         has_blanks: Which of them get an extra column that marks blanks.
         categories: For each text or list column, the values that occur more than once.
+        words: For each column of free text, the inverse document frequency of each such word.
     """
 
     numeric: pd.Index
@@ -39,40 +41,48 @@ class AttributeEncoder:
     spread: np.ndarray
     has_blanks: np.ndarray
     categories: dict[str, pd.Index]
+    words: dict[str, pd.Series] = field(default_factory=dict)
 
     @classmethod
     def fit(cls, attributes: Attributes) -> "AttributeEncoder":
         if isinstance(attributes, pd.DataFrame):
             numeric = attributes.select_dtypes("number").columns
-            others = attributes.columns.drop(numeric)
-            categories = {name: _repeated_values(attributes[name]) for name in others}
+            categories, words = _vocabularies(attributes.drop(columns=numeric))
         else:
-            numeric, categories = pd.RangeIndex(attributes.shape[1]), {}
+            numeric, categories, words = pd.RangeIndex(attributes.shape[1]), {}, {}
         numbers = _numbers(attributes, numeric)
         is_count = _bag_columns(numbers)
         measures = pd.DataFrame(numbers[:, ~is_count].toarray())
-        centre = measures.median().fillna(0)
-        spread = (measures - centre).abs().replace(0, np.nan).median().fillna(1)
+        centre = measures.median().fillna(0).to_numpy()
+        spread = (measures - centre).abs().replace(0, np.nan).median().fillna(1).to_numpy()
         rarity = inverse_frequencies(numbers[:, is_count])
         has_blanks = measures.isna().any().to_numpy()
-        return cls(
-            numeric, is_count, rarity, centre.to_numpy(), spread.to_numpy(), has_blanks, categories
-        )
+        return cls(numeric, is_count, rarity, centre, spread, has_blanks, categories, words)
 
     def blocks(self, attributes: Attributes) -> list[sparse.csr_array]:
-        """Encode the bag of words, and apart from it the measurements and categories."""
+        """Encode the words, and apart from them the measurements and categories."""
         self._check_columns(attributes)
         numbers = _numbers(attributes, self.numeric)
-        measures = numbers[:, ~self.is_count].toarray()
-        # arcsinh is linear near the median and logarithmic in the tails, so no outlier dominates.
-        scaled = np.nan_to_num(np.arcsinh((measures - self.centre) / self.spread))
+        scaled = self._scale(numbers)
         columns = [
-            sparse.csr_array(scaled),
-            sparse.csr_array(np.isnan(measures)[:, self.has_blanks]),
+            sparse.csr_array(np.nan_to_num(scaled)),
+            sparse.csr_array(np.isnan(scaled)[:, self.has_blanks]),
         ]
         columns += [_multi_hot(attributes[name], known) for name, known in self.categories.items()]
-        bag = tf_idf(numbers[:, self.is_count], self.rarity)
-        return [bag, sparse.hstack(columns, format="csr", dtype=np.float32)]
+        bags = [tf_idf(numbers[:, self.is_count], self.rarity)]
+        bags += [
+            tf_idf(_multi_hot(words_of(attributes[name]), rarity.index), rarity.to_numpy())
+            for name, rarity in self.words.items()
+        ]
+        return [sparse.hstack(each, format="csr", dtype=np.float32) for each in (bags, columns)]
+
+    def measures(self, attributes: Attributes) -> np.ndarray:
+        """The scaled measurements alone, with the median for blanks."""
+        return np.nan_to_num(self._scale(_numbers(attributes, self.numeric)))
+
+    def _scale(self, numbers: sparse.csr_array) -> np.ndarray:
+        # arcsinh is linear near the median and logarithmic in the tails, so no outlier dominates.
+        return np.arcsinh((numbers[:, ~self.is_count].toarray() - self.centre) / self.spread)
 
     def _check_columns(self, attributes: Attributes) -> None:
         if isinstance(attributes, pd.DataFrame):
@@ -122,6 +132,20 @@ def _bag_columns(numbers: sparse.csr_array) -> np.ndarray:
     # A common word is still absent somewhere, and has only values that other words have too.
     largest = numbers.data[words[numbers.indices]].max(initial=0)
     return non_negative & (count() < numbers.shape[0]) & (count(numbers.data > largest) == 0)
+
+
+def _vocabularies(table: pd.DataFrame) -> tuple[dict[str, pd.Index], dict[str, pd.Series]]:
+    """Each column's categories, and the words of prose and of lists with as many distinct items."""
+    categories, words = {}, {}
+    for name, column in table.items():
+        known = _repeated_values(column)
+        long_lists = column.dtype == object and len(known) >= _SMALLEST_BAG
+        if not long_lists:
+            categories[name] = known
+        if long_lists or is_prose(column):
+            vocabulary = _repeated_values(cells := words_of(column))
+            words[name] = pd.Series(inverse_frequencies(_multi_hot(cells, vocabulary)), vocabulary)
+    return categories, words
 
 
 def _repeated_values(column: pd.Series) -> pd.Index:

@@ -21,7 +21,7 @@ from hetero_experts.data.propagation import (
 )
 from hetero_experts.data.targets import Targets
 from hetero_experts.data.walks import pair_channels
-from hetero_experts.learning.embeddings import Encoder, embed_nodes
+from hetero_experts.learning.embeddings import Encoder, embed_nodes, measure_nodes
 from hetero_experts.learning.neighbourhoods import Neighbourhoods
 from hetero_experts.learning.networks import Layout, Network
 
@@ -39,6 +39,7 @@ class Prepared:
         features: The feature channels.
         labels: The label channels: of every node, or of a link task's ``training`` pairs.
         training: The training labels or pairs.
+        measures: The numeric attributes by which a node's nearest labelled nodes are found.
     """
 
     plan: ChannelPlan
@@ -47,6 +48,7 @@ class Prepared:
     features: Channels
     labels: Channels
     training: Targets | Pairs
+    measures: np.ndarray
 
     @classmethod
     def of(
@@ -60,7 +62,8 @@ class Prepared:
         operators, embeddings = build_operators(graph, plan), embed_nodes(graph, encoders)
         features = propagate_features(plan, operators, embeddings)
         labels = label_channels(plan, operators, training)
-        return cls(plan, operators, embeddings, features, labels, training)
+        measures = measure_nodes(graph, plan, encoders)
+        return cls(plan, operators, embeddings, features, labels, training, measures)
 
     def inputs(self, node_type: str, labels: Channels) -> "Inputs":
         """One type's feature channels, with these label channels."""
@@ -68,13 +71,13 @@ class Prepared:
         blocks = {path.name: 1 for path in plan.feature_paths if path.start == node_type}
         blocks |= {each.name: each.hops + 1 for each in plan.subgraphs if each.start == node_type}
         features = {name: self.features[name] for name in blocks}
-        around = self._neighbourhoods
+        around = self.neighbourhoods
         schema = tuple(around.widths), tuple(around.relations), around.types.index(node_type)
         layout = Layout(tuple(blocks.values()), len(labels), *schema)
-        return Inputs(node_type, features, labels, layout, around)
+        return Inputs(node_type, features, labels, layout, self)
 
     @cached_property
-    def _neighbourhoods(self) -> Neighbourhoods:
+    def neighbourhoods(self) -> Neighbourhoods:
         steps = self.plan.message_steps
         return Neighbourhoods({step: self.operators[step] for step in steps}, self.embeddings)
 
@@ -94,7 +97,7 @@ class Inputs:
     features: Channels
     labels: Channels
     layout: Layout
-    neighbourhoods: Neighbourhoods
+    prepared: Prepared
 
     def __len__(self) -> int:
         return len(self.features[self.node_type])
@@ -110,7 +113,7 @@ class Inputs:
         """A training batch of distinct nodes, with hops from sampled neighbourhoods."""
         if network.messages is None:
             return self.take(rows)
-        hops = self.neighbourhoods.sampled(network.messages, rows, network.fanouts)
+        hops = self.prepared.neighbourhoods.sampled(network.messages, rows, network.fanouts)
         before, after = side_by_side(self.features, rows), side_by_side(self.labels, rows)
         return torch.cat([before, hops.flatten(1), after], dim=1)
 
@@ -119,7 +122,7 @@ class Inputs:
         if network.messages is None:
             return self
         wanted = np.unique(np.concatenate(rows))
-        values = self.neighbourhoods.full(network.messages, wanted).transpose(0, 1).numpy()
+        values = self.prepared.neighbourhoods.full(network.messages, wanted).transpose(0, 1).numpy()
         hops = np.zeros((len(values), len(self), values.shape[2]), dtype=np.float32)
         hops[:, wanted] = values
         named = dict(zip(self._hop_names(len(hops)), hops, strict=True))
@@ -139,14 +142,16 @@ class Inputs:
         for start in range(0, max(len(rows), 1), INFERENCE_BATCH):
             yield self.take(rows[start : start + INFERENCE_BATCH])
 
-    def outputs(self, network: Network, rows: np.ndarray) -> Tensor:
-        """Once settled, the network's ``[rows, out_dim]`` outputs."""
-        return torch.cat([network(batch) for batch in self.batches(rows)])
+    def outputs(self, network: Network, rows: np.ndarray, without: str | None = None) -> Tensor:
+        """Once settled, the network's ``[rows, out_dim]`` outputs.
 
-    def outputs_without(self, network: Network, rows: np.ndarray, path: str) -> Tensor:
-        """The same, with the training nodes' mean on one path's channels."""
-        blank = torch.from_numpy(np.repeat(np.equal(self.paths, path), network.widths))
-        return torch.cat([network(network.mean.where(blank, each)) for each in self.batches(rows)])
+        The channels of the path that they are ``without`` hold the training nodes' mean.
+        """
+        batches = self.batches(rows)
+        if without in self.paths:
+            blank = torch.from_numpy(np.repeat(np.equal(self.paths, without), network.widths))
+            batches = (network.mean.where(blank, batch) for batch in batches)
+        return torch.cat([network(batch) for batch in batches])
 
     def _hop_names(self, count: int) -> list[str]:
         return [f"{self.node_type}, hop {number}" for number in range(1, count + 1)]

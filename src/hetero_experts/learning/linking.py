@@ -1,7 +1,7 @@
 """Trains a backbone and a head to predict links, and scores pairs with them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,11 +14,13 @@ from hetero_experts.config import HopeSettings
 from hetero_experts.data.pairs import Pairs
 from hetero_experts.data.propagation import Channels
 from hetero_experts.data.walks import pair_channels
+from hetero_experts.learning.ablation import without_each_path
+from hetero_experts.learning.calibration import Calibration
 from hetero_experts.learning.inputs import Inputs, Prepared, side_by_side
 from hetero_experts.learning.link_metrics import area_under_curve
 from hetero_experts.learning.link_network import LinkNetwork, Tower
 from hetero_experts.learning.loop import Weights, load_weights, seeded, weights_of
-from hetero_experts.learning.networks import count_parameters
+from hetero_experts.learning.networks import Network, count_parameters
 from hetero_experts.learning.optimisation import optimise, settle, shuffled_batches, standardise
 from hetero_experts.progress import notify
 from hetero_experts.storage import storable
@@ -37,6 +39,7 @@ class LinkModel:
         pair_width: The total width of a pair's label channels.
         weights: Its parameters and buffers.
         history: Each epoch's losses and validation scores.
+        calibration: The factor on the network's logits.
     """
 
     settings: HopeSettings
@@ -44,6 +47,7 @@ class LinkModel:
     pair_width: int
     weights: Weights
     history: pd.DataFrame
+    calibration: Calibration = field(default_factory=Calibration)
 
     @cached_property
     def network(self) -> LinkNetwork:
@@ -60,7 +64,8 @@ class LinkModel:
         """Encode some nodes, so that any pairs of them can be scored."""
         inputs, rows = tower_inputs(prepared), _distinct([sources, targets], len(self.towers))
         ends = zip(inputs, self.network.towers, rows, strict=True)
-        return Scorer(self.network, [each.settled(tower, own) for each, tower, own in ends], rows)
+        settled = [each.settled(tower, own) for each, tower, own in ends]
+        return Scorer(self.network, settled, rows, self.calibration.scale)
 
     def logits(self, prepared: Prepared, pairs: Pairs) -> np.ndarray:
         """The log-odds of each pair being an edge, if as many pairs were false as true."""
@@ -68,13 +73,14 @@ class LinkModel:
         return self.scorer(prepared, pairs.sources, pairs.targets).logits(pairs, channels).numpy()
 
     def contributions(self, prepared: Prepared, pairs: Pairs) -> pd.DataFrame:
-        """How far each pair's log-odds fall without each view or label channel."""
+        """How far each pair's log-odds fall without each meta-path."""
         scorer = self.scorer(prepared, pairs.sources, pairs.targets)
         channels = pair_channels(prepared.plan, prepared.operators, pairs)
-        names = [*(path for each in scorer.inputs for path in each.paths), *channels]
-        whole = scorer.logits(pairs, channels)
-        falls = {n: whole - scorer.logits(pairs, channels, n) for n in dict.fromkeys(names)}
-        return pd.DataFrame({name: fall.numpy() for name, fall in falls.items()})
+        whole, falls = scorer.logits(pairs, channels), {}
+        for name, cut in without_each_path(prepared, Network.num_hops(self.settings)):
+            rest = scorer if cut is prepared else self.scorer(cut, pairs.sources, pairs.targets)
+            falls[name] = (whole - rest.logits(pairs, channels, name)).numpy()
+        return pd.DataFrame(falls)
 
     def summary(self) -> pd.DataFrame:
         return pd.concat([tower.summary() for tower in self.network.towers], ignore_index=True)
@@ -87,6 +93,7 @@ class Scorer:
     network: LinkNetwork
     inputs: list[Inputs]
     rows: list[np.ndarray]
+    scale: float = 1.0
 
     @cached_property
     def _vectors(self) -> list[Tensor]:
@@ -98,13 +105,13 @@ class Scorer:
         vectors, mean = list(self._vectors), self.network.mean
         for end, (inputs, tower) in enumerate(zip(self.inputs, self.network.towers, strict=True)):
             if without in inputs.paths:
-                vectors[end] = inputs.outputs_without(tower, self.rows[end], without)
+                vectors[end] = inputs.outputs(tower, self.rows[end], without)
         owners = [name == without for name, each in channels.items() for _ in range(each.shape[1])]
         blank, parts = torch.tensor(owners, dtype=torch.bool), []
         for batch in np.array_split(np.arange(len(pairs)), len(pairs) // _SCORED_PAIRS + 1):
             walks = mean.where(blank, side_by_side(channels, batch))
             parts.append(self.network(*_gather(vectors, self.rows, pairs[batch]), walks))
-        return torch.cat(parts)
+        return self.scale * torch.cat(parts)
 
 
 def tower_inputs(prepared: Prepared) -> list[Inputs]:
@@ -152,7 +159,14 @@ def train_link_model(
         references = [standardise(tower, each, rows, settings) for tower, each, rows in ends]
         validated = bool(validation.true.any() and not validation.true.all())
         best, history = optimise(network, losses, assess, settings, validated=validated)
-    return LinkModel(settings, towers, walks.shape[1], weights_of(best), history)
+    model = LinkModel(settings, towers, walks.shape[1], weights_of(best), history)
+    if not validated:
+        return model
+    logits = model.scorer(prepared, validation.sources, validation.targets).logits(
+        validation, held_walks
+    )
+    calibration = Calibration.fit(logits[:, None], validation.true[:, None], independent=True)
+    return replace(model, calibration=calibration)
 
 
 def _rows_by_tower(pairs: Pairs, num_towers: int) -> list[np.ndarray]:

@@ -8,12 +8,16 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 import torch
+from scipy import special
 from torch import Tensor
 from torch.nn import functional as F
 
 from hetero_experts.config import HopeSettings
 from hetero_experts.data.propagation import propagate_labels
 from hetero_experts.data.targets import Targets
+from hetero_experts.learning import nearest
+from hetero_experts.learning.ablation import without_each_path
+from hetero_experts.learning.calibration import Calibration
 from hetero_experts.learning.examples import Examples
 from hetero_experts.learning.inputs import Inputs, Prepared
 from hetero_experts.learning.loop import Weights, load_weights, seeded, weights_of
@@ -38,6 +42,8 @@ class Classifier:
         layout: What its channels are.
         thresholds: With several labels, the probability above which each class is predicted.
         teacher: In self-training, the stage before, whose predictions it reads as labels.
+        calibration: The factor on the network's logits.
+        vote: What the nearest labelled nodes add to them, where that helps.
     """
 
     settings: HopeSettings
@@ -49,6 +55,8 @@ class Classifier:
     layout: Layout = field(default_factory=Layout)
     thresholds: np.ndarray | float = 0.5
     teacher: "Classifier | None" = None
+    calibration: Calibration = field(default_factory=Calibration)
+    vote: nearest.Vote | None = None
 
     @cached_property
     def network(self) -> Network:
@@ -75,25 +83,41 @@ class Classifier:
     def probabilities(self, inputs: Inputs, rows: np.ndarray | None = None) -> np.ndarray:
         """``[rows, classes]``, by default for all nodes."""
         rows = np.arange(len(inputs)) if rows is None else rows
-        logits = inputs.settled(self.network, rows).outputs(self.network, rows)
-        return _probabilities(logits, self.multilabel)
+        return _probabilities(
+            self._logits(inputs, rows) + self._votes(inputs, rows), self.multilabel
+        )
 
     def contributions(self, inputs: Inputs, rows: np.ndarray) -> pd.DataFrame:
         """How far the log-odds of each node's likeliest class fall without each meta-path."""
-        network, inputs = self.network, inputs.settled(self.network, rows)
-        logits = inputs.outputs(network, rows)
-        likeliest = logits.argmax(1, keepdim=True)
+        logits, votes = self._logits(inputs, rows), self._votes(inputs, rows)
+        likeliest = (logits + votes).argmax(1, keepdim=True)
 
         def odds(logits: Tensor) -> np.ndarray:
             return log_odds(logits, likeliest, self.multilabel)[:, 0].numpy()
 
-        paths = dict.fromkeys(inputs.paths)
-        return pd.DataFrame(
-            {p: odds(logits) - odds(inputs.outputs_without(network, rows, p)) for p in paths}
-        )
+        without = {
+            name: odds(
+                self._logits(cut.inputs(inputs.node_type, inputs.labels), rows, name) + votes
+            )
+            for name, cut in without_each_path(inputs.prepared, Network.num_hops(self.settings))
+        }
+        if self.vote:
+            without[nearest.NAME] = odds(logits)
+        return pd.DataFrame(without).rsub(odds(logits + votes), axis=0)
 
     def summary(self) -> pd.DataFrame:
         return self.network.summary()
+
+    def _logits(self, inputs: Inputs, rows: np.ndarray, without: str | None = None) -> Tensor:
+        network = self.network
+        return self.calibration.scale * inputs.settled(network, rows).outputs(
+            network, rows, without
+        )
+
+    def _votes(self, inputs: Inputs, rows: np.ndarray) -> Tensor | float:
+        prepared = inputs.prepared
+        assert isinstance(prepared.training, Targets)
+        return self.vote.logits(prepared.measures, prepared.training, rows) if self.vote else 0.0
 
 
 def train_classifier(
@@ -112,14 +136,7 @@ def train_classifier(
             inputs = _inputs(prepared, guesses)
             student = _train_stage(inputs, examples, training, validation, settings)
             classifier = replace(student, teacher=classifier)
-    if training.multilabel and settings.tune_thresholds and len(validation.rows):
-        probabilities = classifier.probabilities(inputs, validation.rows)
-        frequencies = training.indicators.mean(0)
-        thresholds = choose_thresholds(
-            validation.indicators, probabilities, frequencies, classifier.rule
-        )
-        return replace(classifier, thresholds=thresholds)
-    return classifier
+        return _calibrate(classifier, inputs, training, validation)
 
 
 def log_odds(logits: Tensor, chosen: Tensor, multilabel: bool) -> Tensor:
@@ -173,6 +190,26 @@ def _train_stage(
     best, history = optimise(network, losses, assess, settings, validated=len(validation.rows) > 0)
     classes = training.classes
     return Classifier(settings, widths, classes, rule, weights_of(best), history, inputs.layout)
+
+
+def _calibrate(
+    classifier: Classifier, inputs: Inputs, training: Targets, validation: Targets
+) -> Classifier:
+    """Fit to the validation labels all that follows the network."""
+    network, settings, truth = classifier.network, classifier.settings, validation.indicators
+    if not len(truth):
+        return classifier
+    logits = inputs.settled(network, validation.rows).outputs(network, validation.rows)
+    measures = inputs.prepared.measures
+    if voted := nearest.fit_vote(measures, training, validation, logits, settings.voters):
+        return replace(classifier, vote=voted[0], calibration=voted[1])
+    calibration = Calibration.fit(logits, truth, independent=training.multilabel)
+    if training.multilabel and settings.tune_thresholds:
+        frequencies = training.indicators.mean(0)
+        chosen = choose_thresholds(truth, logits.sigmoid().numpy(), frequencies, classifier.rule)
+        thresholds = special.expit(calibration.scale * special.logit(chosen))
+        classifier = replace(classifier, thresholds=thresholds)
+    return replace(classifier, calibration=calibration)
 
 
 def _losses(logits: Tensor, truth: Tensor, multilabel: bool) -> Tensor:

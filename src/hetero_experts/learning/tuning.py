@@ -1,7 +1,7 @@
 """Tunes the prompts and classifiers of all few-shot trials in one batch (equation 22)."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ from torch.nn import functional as F
 
 from hetero_experts.config import ChoeSettings
 from hetero_experts.data.shots import Shots
+from hetero_experts.learning.calibration import FEWEST_LABELS, Calibration
 from hetero_experts.learning.loop import BestOfTrials, Weights, load_weights, weights_of
 from hetero_experts.learning.routing import Router
 from hetero_experts.nn.choe.prompts import PromptFusion
@@ -21,6 +22,7 @@ from hetero_experts.storage import storable
 
 _LEAST_IMPROVEMENT = 1e-4
 _LOGITS_AT_ONCE = 64  # per node
+_FOLDS = 10
 
 
 @storable("prompts")
@@ -34,6 +36,7 @@ class Prompts:
         weights: The state of a :class:`PromptFusion` or of a :class:`PrototypeFusion`.
         history: Each epoch's loss on the shots, averaged over the trials.
         widths: With prototypes, those of a view's banks.
+        calibration: The factor on the logits.
     """
 
     views: tuple[str, ...]
@@ -41,6 +44,7 @@ class Prompts:
     weights: Weights
     history: pd.DataFrame
     widths: tuple[int, ...] = ()
+    calibration: Calibration = field(default_factory=Calibration)
 
     @cached_property
     def fusion(self) -> PromptFusion | PrototypeFusion:
@@ -58,22 +62,33 @@ class Prompts:
         """Those that one trial tunes."""
         return sum(parameter[0].numel() for parameter in self.fusion.parameters())
 
+    def logits(self, routed: np.ndarray, trials: slice = slice(1)) -> torch.Tensor:
+        """``[nodes, views, dim] -> [trials, nodes, classes]``, by default of the first trial."""
+        return self.calibration.scale * self.fusion.logits(torch.from_numpy(routed), trials)
+
     def probabilities(self, routed: np.ndarray) -> np.ndarray:
-        """The first trial's ``[nodes, classes]``, from routed ``[nodes, views, dim]``."""
-        return self.fusion.logits(torch.from_numpy(routed), slice(1))[0].softmax(-1).numpy()
+        """The first trial's ``[nodes, classes]``."""
+        return self.logits(routed)[0].softmax(-1).numpy()
+
+    def first_trial(self) -> "Prompts":
+        """Drop the other trials."""
+        own = {name: self.weights[name][:1] for name, _ in self.fusion.named_parameters()}
+        return replace(self, weights=self.weights | own)
+
+    def calibrated_on(self, routed: np.ndarray, truth: np.ndarray) -> "Prompts":
+        """Calibrate on some nodes that were not among the first trial's shots."""
+        logits = self.fusion.logits(torch.from_numpy(routed), slice(1))[0]
+        return replace(self, calibration=Calibration.fit(logits, truth))
 
     def probabilities_by_trial(self, routed: np.ndarray) -> Iterator[np.ndarray]:
         """The same for every trial in turn."""
-        views = torch.from_numpy(routed)
         for trials in _batches(len(self.fusion.prompts), len(self.classes)):
-            yield from self.fusion.logits(views, trials).softmax(-1).numpy()
+            yield from self.logits(routed, trials).softmax(-1).numpy()
 
     def contributions(self, routed: np.ndarray) -> pd.DataFrame:
         """Each view's part in the first trial's logit of a node's class, less the mean logit."""
-        views = torch.from_numpy(routed)
-        terms = self.fusion.terms(views, slice(1))[0]
-        likeliest = self.fusion.logits(views, slice(1))[0].argmax(1)
-        own = terms[torch.arange(len(views)), :, likeliest]
+        terms = self.calibration.scale * self.fusion.terms(torch.from_numpy(routed), slice(1))[0]
+        own = terms[torch.arange(len(routed)), :, self.logits(routed)[0].argmax(1)]
         return pd.DataFrame((own - terms.mean(-1)).numpy(), columns=list(self.views))
 
     def support(self, routed: np.ndarray, walks: Sequence[Walk], rows: np.ndarray) -> pd.DataFrame:
@@ -81,7 +96,7 @@ class Prompts:
 
         That is their mean logit of it in the first trial, less their mean over the classes.
         """
-        logits = self.fusion.logits(torch.from_numpy(routed), slice(1))[0]
+        logits = self.logits(routed)[0]
         likeliest, centred = logits[rows].argmax(1), logits - logits.mean(1, keepdim=True)
         means = [walk.from_others(centred)[rows, likeliest] for walk in walks]
         return pd.DataFrame(torch.stack(means, 1).numpy(), columns=list(self.views))
@@ -95,9 +110,22 @@ class Prompts:
 def tune_prompts(
     router: Router, routed: np.ndarray, shots: Shots, settings: ChoeSettings
 ) -> Prompts:
-    """Fit every trial to its own shots. Trials share no parameter, and end as they would alone."""
+    """Fit every trial to its own shots. Trials share no parameter, and end as they would alone.
+
+    With enough shots, the first trial's are also held out in turn, to calibrate on.
+    """
     fit = _fit_prototypes if settings.classifier == "prototypes" else _fit_linear
-    return fit(router, routed, shots, settings)
+    prompts, count = fit(router, routed, shots, settings), shots.rows.shape[1]
+    if count < FEWEST_LABELS:
+        return prompts
+    by_class = np.argsort(shots.codes[0], kind="stable")
+    rows, codes = shots.rows[0, by_class], shots.codes[0, by_class]
+    held = np.arange(count - count % _FOLDS).reshape(-1, _FOLDS).T
+    kept = np.array([np.delete(np.arange(count), fold) for fold in held])
+    folds = fit(router, routed, Shots(shots.classes, rows[kept], codes[kept]), settings)
+    logits = [folds.logits(routed[rows[fold]], slice(n, n + 1))[0] for n, fold in enumerate(held)]
+    truth = codes[held.ravel(), None] == np.arange(len(shots.classes))
+    return replace(prompts, calibration=Calibration.fit(torch.cat(logits), truth))
 
 
 def _batches(num_trials: int, num_classes: int) -> list[slice]:

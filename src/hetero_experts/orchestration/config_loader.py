@@ -13,6 +13,9 @@ GRAPHS = ("dataset", "source")
 INPUTS = (*GRAPHS, "study")
 """Parameters that name what a run reads. They decide catalog paths, and are not settings."""
 
+TRAINED_ON = "trained_on"
+"""The same for the pipeline ``prediction``, when its models are another data set's."""
+
 STUDY_NAME = re.compile(r"[A-Za-z0-9_-]+")
 
 
@@ -46,7 +49,7 @@ class SettingsLoader(OmegaConfigLoader):
         defaults = {name: str(self["globals"][name]) for name in INPUTS}
         conf, command_line = merge(defaults, self._from_files()), merge(self.runtime_params)
         values = merge(conf, command_line)
-        inputs = {name: values.pop(name) for name in INPUTS}
+        inputs = {name: values.pop(name) for name in (*INPUTS, TRAINED_ON) if name in values}
         for name, value in inputs.items():
             if not (isinstance(value, str) and value):
                 raise InputError(f"`{name}` must be a name or a path, not {value!r}.")
@@ -64,7 +67,7 @@ class SettingsLoader(OmegaConfigLoader):
             values = self._read("parameters")
         finally:
             self.runtime_params = runtime
-        for name in values.keys() & INPUTS:
+        for name in values.keys() & {*INPUTS, TRAINED_ON}:
             raise InputError(
                 f"`{name}` cannot be set in a parameters file, which the catalog does not see. "
                 f"Pass --params {name}=..., or set it in conf/local/globals.yml."

@@ -2,6 +2,7 @@
 
 import json
 from abc import abstractmethod
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any, NewType
 
@@ -99,6 +100,26 @@ class Artifact(RecordedDataset):
 
     def _write(self, data: Any, path: Path) -> None:
         storage.save(data, path)
+
+
+class Model(Artifact):
+    """A fitted estimator. ``load_model`` reads the folder of any version."""
+
+    def save(self, data: Any) -> None:
+        super().save(data.stored())
+
+    def provenance(self) -> Provenance | None:
+        """It holds all that it needs, so newer data or other settings do not make it stale."""
+        record = super().provenance()
+        return record and replace(record, ancestors={}, settings={})
+
+    def preview(self) -> TablePreview:
+        return TablePreview(table_preview(pd.DataFrame({"load_model": [str(self.path.parent)]})))
+
+    def _read(self, path: Path) -> Any:
+        from hetero_experts.workflow.estimators import load_model
+
+        return load_model(path.parent)
 
 
 class Table(RecordedDataset):

@@ -1,6 +1,7 @@
 """Tells MLflow and the user what a run did.
 
-A catalog entry's ``metadata.track`` says what becomes of it: ``curves``, ``scores`` or ``file``.
+A catalog entry's ``metadata.track`` says what becomes of it: ``curves``, ``scores``, ``file``
+or ``model``.
 """
 
 import os
@@ -53,6 +54,16 @@ def log_datasets(run: Run, catalog: CatalogProtocol, selected: Pipeline) -> None
     run.attach(dataset.path for _, dataset in _made(catalog, selected, "file"))
 
 
+def log_models(run: Run, catalog: CatalogProtocol, selected: Pipeline) -> dict[str, str]:
+    """Log each new model together with the graph, and return its URI."""
+    return {
+        name: run.log_model(
+            name.removesuffix(".model"), dataset.load(), catalog.load("target.graph")
+        )
+        for name, dataset in _made(catalog, selected, "model")
+    }
+
+
 def print_scores(catalog: CatalogProtocol, selected: Pipeline) -> None:
     """Print each method's test scores, above its baseline's."""
     tables = [dataset.load().headline() for _, dataset in _made(catalog, selected, "scores")]
@@ -60,10 +71,14 @@ def print_scores(catalog: CatalogProtocol, selected: Pipeline) -> None:
     _print_table(list(tables[0]) if tables else [], rows)
 
 
-def print_places(run: Run, catalog: CatalogProtocol, selected: Pipeline) -> None:
-    """Print where the report and the other files are."""
+def print_places(
+    run: Run, catalog: CatalogProtocol, selected: Pipeline, models: Mapping[str, str]
+) -> None:
+    """Print where the report, the other files and the logged models are."""
     for name, dataset in _made(catalog, selected, "file"):
         print(f"{name:<20} {_short(dataset.path)}")
+    for name, dataset in _made(catalog, selected, "model"):
+        print(f"{name:<20} {_short(dataset.path.parent)}\n{'  in MLflow':<20} {models[name]}")
     print(f"{'MLflow run':<20} {run.id}")
 
 
@@ -76,7 +91,7 @@ def close_study(context: KedroContext, catalog: CatalogProtocol, pipeline: Pipel
         _print_table(
             ["Test scores, in percent", *table.cells.columns[1:]], table.cells.to_numpy().tolist()
         )
-    print_places(run, catalog, pipeline)
+    print_places(run, catalog, pipeline, {})
     if failed := len(results.failed):
         raise InputError(
             f"{failed} of {len(results.table)} runs failed; the report gives the causes. "

@@ -7,7 +7,7 @@ from kedro.framework.project import pipelines
 from kedro.io import CatalogProtocol
 from kedro.pipeline import Node, Pipeline
 
-from hetero_experts.errors import lookup, unknown_name
+from hetero_experts.errors import InputError, lookup, unknown_name
 from hetero_experts.orchestration.provenance import (
     input_records,
     provenance_of,
@@ -56,6 +56,18 @@ def left_out_of_report(catalog: CatalogProtocol, selected: Pipeline) -> set[str]
     optional = {name for name, dataset in versioned(catalog).items() if dataset.optional}
     evaluated = optional & selected.all_outputs()
     return optional - evaluated if evaluated else set()
+
+
+def without_untrained(catalog: CatalogProtocol, selected: Pipeline) -> Pipeline:
+    """Predict only with the methods that have a model, and refuse if none has."""
+    models = {name for node in selected.nodes for name in node.inputs if name.endswith(".model")}
+    absent = {name for name in models - selected.all_outputs() if not catalog.exists(name)}
+    if models and absent == models:
+        raise InputError(
+            "No model is stored for this dataset. Train one first, or name the tables that one "
+            "was trained on, with --params trained_on=path/to/graph.yml."
+        )
+    return selected - selected.from_inputs(*absent) if absent else selected
 
 
 def outdated_nodes(catalog: CatalogProtocol, selected: Pipeline) -> Pipeline:

@@ -17,6 +17,7 @@ from kedro.runner import AbstractRunner
 from hetero_experts.config import flatten
 from hetero_experts.errors import InputError, UnsuitedError
 from hetero_experts.orchestration import planning, staleness
+from hetero_experts.orchestration.config_loader import TRAINED_ON
 from hetero_experts.orchestration.provenance import Provenance, settings_read
 from hetero_experts.orchestration.selection import (
     select_nodes,
@@ -53,6 +54,8 @@ class Session(KedroSession):
             return self._run_study(context, catalog, requested)
         if unused := context.config_loader.runtime_params.keys() & {"study", "cluster"}:
             raise InputError(f"`{min(unused)}` applies only with --pipelines study.")
+        if TRAINED_ON in context.params and pipeline_names != ["prediction"]:
+            raise InputError(f"`{TRAINED_ON}` applies only with --pipelines prediction.")
 
         from hetero_experts.orchestration import outcome  # MLflow takes seconds to import
 
@@ -65,7 +68,7 @@ class Session(KedroSession):
             run.note_params(_settings_of_run(context, catalog, selected, bool(asked)))
             run.flush()
             if len(selected.nodes) < len(requested.nodes) or tags_baseline(filters):
-                pipeline_names = list(METHODS)
+                pipeline_names = [*METHODS, "prediction"]
                 filters = {"node_names": [node.name for node in selected.nodes]}
             try:
                 result = self._run_pinned(catalog, pipeline_names, runner=runner, **filters)
@@ -79,8 +82,9 @@ class Session(KedroSession):
                 )
             finally:
                 outcome.log_datasets(run, catalog, selected)
+            models = outcome.log_models(run, catalog, selected)
         outcome.print_scores(catalog, selected)
-        outcome.print_places(run, catalog, selected)
+        outcome.print_places(run, catalog, selected, models)
         return result
 
     def _run_study(
@@ -113,7 +117,7 @@ class Session(KedroSession):
     ) -> Pipeline:
         """Return the nodes to run, and leave the catalog at the versions that they read."""
         planning.pin_stored(catalog, asked, self.session_id)
-        selected = without_inapplicable(catalog, requested)
+        selected = planning.without_untrained(catalog, without_inapplicable(catalog, requested))
         if remade := selected.all_outputs() & asked.keys():
             selected -= selected.to_outputs(*remade)  # what is asked for is not made again
         for name in sorted(selected.inputs()):

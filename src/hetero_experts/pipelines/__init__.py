@@ -27,6 +27,7 @@ PREPARED = (
     "hope.feature_channels",
     "hope.label_channels",
     "hope.training_labels",
+    "hope.measures",
 )
 
 

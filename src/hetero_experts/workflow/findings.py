@@ -1,6 +1,6 @@
 """What a report shows of each method, beyond its scores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ from hetero_experts.data.pairs import Pairs
 from hetero_experts.data.shots import Shots
 from hetero_experts.data.views import ViewPlan
 from hetero_experts.learning.baselines import Adapted, Pretrained
+from hetero_experts.learning.calibration import Calibration
 from hetero_experts.learning.inputs import Inputs, Prepared
 from hetero_experts.learning.linking import LinkModel, tower_inputs
 from hetero_experts.learning.networks import Network
@@ -38,6 +39,7 @@ class HopeFindings:
         experts: With a head that has experts, each one's ``load``.
         reached: With such a head, the share of nodes that reach any dynamic expert.
         cosines: With the HOPE head, the cosines between the prototypes of each head.
+        calibration: Of its probabilities.
     """
 
     scores: Scores | LinkScores
@@ -48,6 +50,7 @@ class HopeFindings:
     experts: pd.DataFrame | None
     reached: float | None
     cosines: pd.DataFrame | None = None
+    calibration: Calibration = field(default_factory=Calibration)
 
     def summary(self) -> pd.DataFrame:
         return self.path_weights.rename_axis("meta-path").reset_index(name="weight")
@@ -65,6 +68,7 @@ class ChoeFindings:
         routing: Each expert's weight, by view and layer.
         view_weights: Each view's fusion weight and size.
         notes: What was left out.
+        calibration: Of its probabilities.
     """
 
     scores: Scores
@@ -73,6 +77,7 @@ class ChoeFindings:
     routing: pd.DataFrame
     view_weights: pd.DataFrame
     notes: tuple[str, ...]
+    calibration: Calibration = field(default_factory=Calibration)
 
     def summary(self) -> pd.DataFrame:
         return self.view_weights
@@ -143,6 +148,7 @@ def _findings(
         experts=pd.concat(each.mean() for each in routes).to_frame("load") if routes else None,
         reached=float(pd.concat(each.any(axis=1) for each in routes).mean()) if routes else None,
         cosines=pd.concat(squares) if squares else None,
+        calibration=model.calibration,
     )
 
 
@@ -152,7 +158,8 @@ def inspect_prompts(
     """Gather how the pool was trained, how it was routed and how its views were fused."""
     views = prompts.summary().join(plan.sizes.set_index("meta-path")["density"], on="view")
     notes = plan.notes + shots.notes
-    return ChoeFindings(scores, pool.history, prompts.history, router.summary(), views, notes)
+    curves = pool.history, prompts.history
+    return ChoeFindings(scores, *curves, router.summary(), views, notes, prompts.calibration)
 
 
 def inspect_baseline(

@@ -10,6 +10,7 @@ from hetero_experts.data.graph import Graph
 from hetero_experts.data.links import LinkSplit
 from hetero_experts.data.metapaths import Step, degrees
 from hetero_experts.data.pairs import Pairs
+from hetero_experts.learning.calibration import calibration_error, reliability
 from hetero_experts.learning.link_metrics import area_under_curve, link_scores
 from hetero_experts.storage import storable
 from hetero_experts.workflow import long_tail
@@ -28,10 +29,12 @@ class LinkScores:
         table: For each ``model``, ``split`` and kind of ``negatives``: ``pairs`` and the scores.
         by_degree: The test AUC of each fifth of the pairs by their source's degree, on the first
             kind of negatives.
+        reliability: Those pairs' probabilities against the truth.
     """
 
     table: pd.DataFrame
     by_degree: pd.DataFrame
+    reliability: pd.DataFrame | None = None
 
     @property
     def metrics(self) -> dict[str, float]:
@@ -41,6 +44,8 @@ class LinkScores:
             model, split, negatives, _ = map(row.pop, ("model", "split", "negatives", "pairs"))
             prefix = _PREFIXES.get(model, "") + (negatives if split == "test" else split)
             metrics |= {f"{prefix}_{name}": value for name, value in row.items()}
+        if self.reliability is not None:
+            metrics["calibration_error"] = calibration_error(self.reliability)
         return {name: value for name, value in metrics.items() if pd.notna(value)}
 
     def headline(self) -> pd.DataFrame:
@@ -95,4 +100,5 @@ def score_links(name: str, table: pd.DataFrame, graph: Graph, split: LinkSplit) 
         ],
         columns=["degree", "pairs", "auc"],
     )
-    return LinkScores(pd.DataFrame(rows), by_degree)
+    trust = reliability(probabilities, pairs.true, independent=True)
+    return LinkScores(pd.DataFrame(rows), by_degree, trust)

@@ -26,6 +26,7 @@ PRESETS: dict[str, dict[str, Any]] = {
             "max_load": 3.0,
             "orthogonality": 0.5,
             "pseudo_weight": 10.0,
+            "voters": 0,
             "tune_thresholds": False,
             "label_smoothing": 0.0,
             "averaging": 0.0,

@@ -11,6 +11,7 @@ from hetero_experts.data.graph import Graph
 from hetero_experts.data.shots import Shots
 from hetero_experts.data.targets import classes_of, encode_labels, indicators_of
 from hetero_experts.data.tasks import NodeTask, Split
+from hetero_experts.learning.calibration import calibration_error, reliability
 from hetero_experts.learning.metrics import Rule, decide, f1_scores
 from hetero_experts.storage import storable
 from hetero_experts.workflow import long_tail
@@ -31,6 +32,7 @@ class Scores:
         confusion: Test nodes by true (rows) and predicted class, for the largest classes.
         by_degree: For a supervised model, the test scores of each fifth of the nodes by degree.
         by_frequency: Likewise, of each fifth of the classes by their number of training labels.
+        reliability: The test nodes' probabilities against the truth; of the first trial.
     """
 
     table: pd.DataFrame
@@ -38,6 +40,7 @@ class Scores:
     confusion: pd.DataFrame
     by_degree: pd.DataFrame | None = None
     by_frequency: pd.DataFrame | None = None
+    reliability: pd.DataFrame | None = None
 
     @property
     def metrics(self) -> dict[str, float]:
@@ -53,6 +56,8 @@ class Scores:
         }.items():
             if tail is not None and len(tail):
                 metrics |= tail.filter(like="_f1").iloc[0].add_prefix(prefix).to_dict()
+        if self.reliability is not None:
+            metrics["calibration_error"] = calibration_error(self.reliability)
         return metrics
 
     def headline(self) -> pd.DataFrame:
@@ -100,7 +105,9 @@ def score_classifier(
     by_class, confusion = _by_class(truth, predicted, classes)
     by_degree = long_tail.by_degree(degrees.loc[split.test.index].to_numpy(), truth, predicted)
     by_frequency = long_tail.by_frequency(training.sum(0), by_class)
-    return Scores(pd.DataFrame(rows), by_class, confusion, by_degree, by_frequency)
+    claims = probabilities.loc[split.test.index].reindex(columns=classes, fill_value=0).to_numpy()
+    trust = reliability(claims, truth, independent=rule != "one")
+    return Scores(pd.DataFrame(rows), by_class, confusion, by_degree, by_frequency, trust)
 
 
 def score_trials(
@@ -123,7 +130,8 @@ def score_trials(
     ids = graph.ids[task.node_type][targets.rows]
     validates, tests = ids.isin(parts["validation"]), ids.isin(parts["test"])
     unseen = [~np.isin(targets.rows, rows) for rows in shots.rows]
-    decisions = [decide(each[targets.rows]) for each in probabilities]
+    trials = (each[targets.rows] for each in probabilities)
+    decisions = [decide(claims := next(trials)), *map(decide, trials)]
     majority = np.broadcast_to(decide(truth.mean(0, keepdims=True)), truth.shape)
 
     def row(model: str, split: str, predicted: list[np.ndarray], part: np.ndarray) -> dict:
@@ -139,7 +147,8 @@ def score_trials(
     ]
     first = unseen[0] & tests
     first_trial = _by_class(truth[first], decisions[0][first], targets.classes)
-    return Scores(pd.DataFrame(filter(None, rows)), *first_trial)
+    trust = reliability(claims[first], truth[first], independent=False)
+    return Scores(pd.DataFrame(filter(None, rows)), *first_trial, reliability=trust)
 
 
 def format_score(row: Mapping[str, Any], name: str) -> str:

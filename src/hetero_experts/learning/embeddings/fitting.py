@@ -14,10 +14,12 @@ from hetero_experts.learning.embeddings.complex import train_complex
 from hetero_experts.learning.embeddings.line import train_line
 from hetero_experts.learning.embeddings.metapath2vec import train_metapath2vec
 from hetero_experts.learning.embeddings.numbering import count_nodes
-from hetero_experts.learning.embeddings.svd import fit_svd, has_usable_attributes
+from hetero_experts.learning.embeddings.svd import NodeEncoder, fit_svd, has_usable_attributes
 from hetero_experts.learning.embeddings.vectors import vector_encoders
 
 Method = Callable[[Graph, Sequence[str], EmbeddingSettings], Mapping[str, Encoder]]
+
+_MOST_MEASURES = 64
 
 
 def _trained(train: Callable[[Graph, EmbeddingSettings], np.ndarray]) -> Method:
@@ -62,3 +64,12 @@ def fit_embeddings(
 def embed_nodes(graph: Graph, encoders: Mapping[str, Encoder]) -> dict[str, np.ndarray]:
     """Return each type's features."""
     return {name: encoder.encode(graph) for name, encoder in encoders.items()}
+
+
+def measure_nodes(graph: Graph, plan: ChannelPlan, encoders: Mapping[str, Encoder]) -> np.ndarray:
+    """The classified type's scaled measurements, unless it has too many to tell nearness by."""
+    encoder = encoders[plan.node_type]
+    columns = encoder.attributes if isinstance(encoder, NodeEncoder) else None
+    if columns is None or len(columns.centre) > _MOST_MEASURES:
+        return np.zeros((len(graph.ids[plan.node_type]), 0))
+    return columns.measures(graph.attributes[plan.node_type])

@@ -4,7 +4,7 @@ from kedro.pipeline import Node, Pipeline
 
 from hetero_experts.data.propagation import propagate_features
 from hetero_experts.learning.banks import fit_diffusion
-from hetero_experts.learning.embeddings import embed_nodes, fit_embeddings
+from hetero_experts.learning.embeddings import embed_nodes, fit_embeddings, measure_nodes
 from hetero_experts.learning.inputs import label_channels
 from hetero_experts.pipelines import FEW_SHOT, ROLES, of_method
 from hetero_experts.pipelines.embeddings import nodes
@@ -41,6 +41,12 @@ def create_pipeline() -> Pipeline:
             name="fit_embeddings",
         ),
         Node(embed_nodes, ["hope.graph", "hope.encoders"], "hope.embeddings", name="embed_nodes"),
+        Node(
+            measure_nodes,
+            ["hope.graph", "hope.channel_plan", "hope.encoders"],
+            "hope.measures",
+            name="measure_nodes",
+        ),
         Node(
             propagate_features,
             ["hope.channel_plan", "hope.operators", "hope.embeddings"],

@@ -7,6 +7,7 @@ from hetero_experts.learning.routing import fit_router
 from hetero_experts.learning.tuning import tune_prompts
 from hetero_experts.pipelines import PREPARED, of_method
 from hetero_experts.pipelines.training import nodes
+from hetero_experts.workflow.bundles import bundle_choe, bundle_hope
 
 
 def create_pipeline() -> Pipeline:
@@ -18,6 +19,20 @@ def create_pipeline() -> Pipeline:
             ["hope.validation_labels", "params:hope", "params:seed", *PREPARED],
             "hope.classifier",
             name="train_classifier",
+        ),
+        Node(
+            bundle_hope,
+            [
+                "hope.graph",
+                "target.task",
+                "hope.channel_plan",
+                "hope.encoders",
+                "hope.training_labels",
+                "hope.classifier",
+                "parameters",
+            ],
+            "hope.model",
+            name="bundle_model",
         ),
     )
     for_choe = of_method(
@@ -48,6 +63,22 @@ def create_pipeline() -> Pipeline:
             ["choe.router", "choe.routed_views", "choe.shots", "params:choe"],
             "choe.prompts",
             name="tune_prompts",
+        ),
+        Node(
+            bundle_choe,
+            [
+                "target.graph",
+                "choe.pool",
+                "target.view_plan",
+                "target.alignment",
+                "choe.router",
+                "choe.prompts",
+                "target.diffusion",
+                "choe.shots",
+                "parameters",
+            ],
+            "choe.model",
+            name="bundle_model",
         ),
     )
     for_baseline = of_method(

@@ -12,8 +12,11 @@ import pandas as pd
 from hetero_experts import storage
 from hetero_experts.config import Settings
 from hetero_experts.data.graph import Graph
+from hetero_experts.data.schema import Schema
 from hetero_experts.errors import InputError, lookup
+from hetero_experts.learning.calibration import Calibration
 from hetero_experts.learning.metrics import Rule
+from hetero_experts.progress import notify
 from hetero_experts.workflow.predictions import predicted_labels
 
 _FILE = "model.safetensors"
@@ -26,7 +29,18 @@ class Fitted(Protocol):
     def settings(self) -> Settings: ...
 
 
+class FittedOnGraph(Fitted, Protocol):
+    """One that serves graphs of one schema."""
+
+    @property
+    def schema(self) -> Schema | None: ...
+
+    @property
+    def calibration(self) -> Calibration: ...
+
+
 State = TypeVar("State", bound=Fitted)
+Model = TypeVar("Model", bound=FittedOnGraph)
 Prepared = TypeVar("Prepared")
 
 
@@ -52,7 +66,11 @@ class Estimator(Generic[State]):
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Store the fitted model in a folder, from which :func:`load_model` reads it."""
-        storage.save({"kind": self._kind, "state": self.state}, Path(folder) / _FILE)
+        storage.save(self.stored(), Path(folder) / _FILE)
+
+    def stored(self) -> dict[str, Any]:
+        """The content of a model's file."""
+        return {"kind": self._kind, "state": self.state}
 
     @classmethod
     def from_state(cls, state: State) -> Self:
@@ -86,10 +104,40 @@ def nest(keywords: Mapping[str, Any], *places: str) -> dict[str, Any]:
     return nested
 
 
-class Predictor(Estimator[State], ABC, Generic[State, Prepared]):
+class Predictor(Estimator[Model], ABC, Generic[Model, Prepared]):
     """Keeps what it has prepared of the last graph that it was asked about."""
 
     _last: tuple[str, Prepared] | None = None
+
+    @property
+    def calibrated(self) -> bool:
+        """Whether there were enough held-out labels to calibrate the probabilities on."""
+        return self.state.calibration.done
+
+    def save_mlflow(self, graph: Graph, path: str | PathLike[str]) -> None:
+        """Write an MLflow model that answers by id on this graph."""
+        from hetero_experts.workflow import serving  # MLflow takes seconds to import
+
+        serving.save_pyfunc(self, graph, path)
+
+    def log_mlflow(
+        self, graph: Graph, name: str = "model", registered_model_name: str | None = None
+    ) -> str:
+        """Log such a model to MLflow's active run, and return its URI."""
+        from hetero_experts.workflow import serving
+
+        return serving.log_pyfunc(self, graph, name, registered_model_name)
+
+    def say_if_uncalibrated(self) -> Self:
+        """Tell the user if the probabilities are not to be taken at their word."""
+        if not self.calibrated:
+            notify(f"{type(self).__name__}: {self.state.calibration}")
+        return self
+
+    def _keep(self, state: Model, last: tuple[str, Prepared] | None = None) -> Self:
+        """End ``fit``."""
+        self._state, self._last = state, last
+        return self.say_if_uncalibrated()
 
     @abstractmethod
     def _prepare(self, graph: Graph) -> Prepared:
@@ -98,11 +146,13 @@ class Predictor(Estimator[State], ABC, Generic[State, Prepared]):
     def _prepared(self, graph: Graph) -> Prepared:
         last = self._last
         if last is None or last[0] != graph.fingerprint:
+            if self.state.schema:
+                self.state.schema.check(graph)
             last = self._last = graph.fingerprint, self._prepare(graph)
         return last[1]
 
 
-class NodePredictor(Predictor[State, Prepared]):
+class NodePredictor(Predictor[Model, Prepared]):
     """Answers for nodes by id, on the graph it was fitted on or any with the same schema.
 
     An answer depends on the graph alone: not on which other ids are asked for, nor on row order.
@@ -117,6 +167,11 @@ class NodePredictor(Predictor[State, Prepared]):
     @abstractmethod
     def classes(self) -> pd.Index:
         """The classes, in the order of :meth:`predict_proba`'s columns."""
+
+    @property
+    @abstractmethod
+    def training_ids(self) -> pd.Index:
+        """The nodes whose labels it learned from."""
 
     @property
     def rule(self) -> Rule:
@@ -151,6 +206,6 @@ class NodePredictor(Predictor[State, Prepared]):
     def _look_up(
         self, graph: Graph, ids: Iterable[object] | None
     ) -> tuple[Prepared, np.ndarray, pd.Index]:
-        known = graph.ids_of(self.node_type)
+        prepared, known = self._prepared(graph), graph.ids_of(self.node_type)
         rows = np.arange(len(known)) if ids is None else graph.rows(self.node_type, ids)
-        return self._prepared(graph), rows, known[rows].rename("id")
+        return prepared, rows, known[rows].rename("id")

@@ -8,11 +8,13 @@ import pandas as pd
 
 from hetero_experts.config import ChoeSettings, Settings
 from hetero_experts.data.graph import Graph
+from hetero_experts.data.schema import Schema
 from hetero_experts.data.shots import given_shots
-from hetero_experts.data.targets import clean_labels
+from hetero_experts.data.targets import clean_labels, encode_training
 from hetero_experts.data.views import ViewPlan, plan_views
 from hetero_experts.errors import InputError
 from hetero_experts.learning.banks import Diffusion, fit_diffusion
+from hetero_experts.learning.calibration import Calibration
 from hetero_experts.learning.embeddings import NodeEncoder, fit_alignment
 from hetero_experts.learning.experts import Banks, Views, prepare_views, walks_of
 from hetero_experts.learning.pretraining import Pool, pretrain
@@ -48,6 +50,12 @@ class FewShotState:
     router: Router
     prompts: Prompts
     diffusion: Diffusion = field(default_factory=Diffusion)
+    schema: Schema | None = None
+    shots: pd.Index = field(default_factory=lambda: pd.Index([]))
+
+    @property
+    def calibration(self) -> Calibration:
+        return self.prompts.calibration
 
 
 class Routed(NamedTuple):
@@ -114,16 +122,25 @@ class FewShotClassifier(NodePredictor[FewShotState, Routed], kind="few_shot_clas
         self.pool = pool
         self.settings = resolve_settings(pool.settings.model_dump(), {"seed": seed}, nested)
 
-    def fit(self, graph: Graph, node_type: str, labels: pd.Series) -> Self:
-        """Route the graph through the pool, and tune on all of ``labels``, from id to class."""
-        settings, source = self.settings, self.pool.state
-        shots = given_shots(graph, node_type, clean_labels(labels))
+    def fit(
+        self, graph: Graph, node_type: str, labels: pd.Series, validation: pd.Series | None = None
+    ) -> Self:
+        """Route the graph through the pool, and tune on all of ``labels``, from id to class.
+
+        Other nodes' labels, as ``validation``, serve only to calibrate the probabilities.
+        """
+        settings, source, labels = self.settings, self.pool.state, clean_labels(labels)
+        shots = given_shots(graph, node_type, labels)
+        others = labels.iloc[:0] if validation is None else clean_labels(validation)
+        _, held_out = encode_training(graph, node_type, labels, others)
         plan, encoder, diffusion, views, banks = _fit_inputs(graph, node_type, settings)
         router, routed = fit_router(source.pool, views, banks, settings.routing)
         prompts = tune_prompts(router, routed, shots, settings.choe)
-        self._state = FewShotState(settings, source, plan, encoder, router, prompts, diffusion)
-        self._last = graph.fingerprint, Routed(routed, walks_of(views))
-        return self
+        if len(held_out.rows) > prompts.calibration.labels:
+            prompts = prompts.calibrated_on(routed[held_out.rows], held_out.indicators)
+        parts = plan, encoder, router, prompts, diffusion, Schema.of(graph), labels.index
+        last = graph.fingerprint, Routed(routed, walks_of(views))
+        return self._keep(FewShotState(settings, source, *parts), last)
 
     @classmethod
     def from_state(cls, state: FewShotState) -> Self:
@@ -138,6 +155,10 @@ class FewShotClassifier(NodePredictor[FewShotState, Routed], kind="few_shot_clas
     @property
     def classes(self) -> pd.Index:
         return self.state.prompts.classes
+
+    @property
+    def training_ids(self) -> pd.Index:
+        return self.state.shots
 
     def _prepare(self, graph: Graph) -> Routed:
         state = self.state

@@ -9,8 +9,10 @@ import pandas as pd
 from hetero_experts.config import Settings
 from hetero_experts.data.channels import ChannelPlan, plan_channels
 from hetero_experts.data.graph import Graph
+from hetero_experts.data.schema import Schema
 from hetero_experts.data.targets import clean_labels, encode_labels, encode_training
 from hetero_experts.data.tasks import hold_out
+from hetero_experts.learning.calibration import Calibration
 from hetero_experts.learning.embeddings import Encoder, fit_embeddings
 from hetero_experts.learning.inputs import Inputs, Prepared
 from hetero_experts.learning.metrics import Rule
@@ -30,6 +32,11 @@ class HopeState:
     encoders: dict[str, Encoder]
     labels: pd.Series
     classifier: Classifier
+    schema: Schema | None = None
+
+    @property
+    def calibration(self) -> Calibration:
+        return self.classifier.calibration
 
 
 class NodeClassifier(Supervised, NodePredictor[HopeState, Inputs], kind="node_classifier"):
@@ -50,8 +57,8 @@ class NodeClassifier(Supervised, NodePredictor[HopeState, Inputs], kind="node_cl
             graph: The graph.
             node_type: The type whose nodes are labelled.
             labels: From id to class, or to a list of classes. Missing values are ignored.
-            validation: Other nodes' labels, which select the epoch. Without them, a share of
-                ``labels`` is held out.
+            validation: Other nodes' labels, which select the epoch and calibrate. Without them, a
+                share of ``labels`` is held out.
         """
         settings, labels = self.settings, clean_labels(labels)
         if validation is None:
@@ -64,9 +71,8 @@ class NodeClassifier(Supervised, NodePredictor[HopeState, Inputs], kind="node_cl
         encoders = fit_embeddings(graph, plan, settings.embeddings)
         prepared = Prepared.of(graph, plan, encoders, training)
         classifier = train_classifier(prepared, held_out, settings.hope, settings.seed)
-        self._state = HopeState(settings, plan, encoders, labels, classifier)
-        self._last = graph.fingerprint, classifier.inputs(prepared)
-        return self
+        state = HopeState(settings, plan, encoders, labels, classifier, Schema.of(graph))
+        return self._keep(state, (graph.fingerprint, classifier.inputs(prepared)))
 
     @property
     def node_type(self) -> str:
@@ -75,6 +81,10 @@ class NodeClassifier(Supervised, NodePredictor[HopeState, Inputs], kind="node_cl
     @property
     def classes(self) -> pd.Index:
         return self.state.classifier.classes
+
+    @property
+    def training_ids(self) -> pd.Index:
+        return self.state.labels.index
 
     @property
     def rule(self) -> Rule:

@@ -13,7 +13,9 @@ from hetero_experts.data.channels import ChannelPlan, plan_channels
 from hetero_experts.data.graph import Graph, Relation
 from hetero_experts.data.links import split_training
 from hetero_experts.data.pairs import Pairs, find_relation
+from hetero_experts.data.schema import Schema
 from hetero_experts.errors import InputError
+from hetero_experts.learning.calibration import Calibration
 from hetero_experts.learning.embeddings import Encoder, fit_embeddings
 from hetero_experts.learning.inputs import Prepared
 from hetero_experts.learning.linking import LinkModel, train_link_model
@@ -33,6 +35,11 @@ class LinkState:
     plan: ChannelPlan
     encoders: dict[str, Encoder]
     model: LinkModel
+    schema: Schema | None = None
+
+    @property
+    def calibration(self) -> Calibration:
+        return self.model.calibration
 
 
 class LinkPredictor(Supervised, Predictor[LinkState, Prepared], kind="link_predictor"):
@@ -66,8 +73,7 @@ class LinkPredictor(Supervised, Predictor[LinkState, Prepared], kind="link_predi
         encoders = fit_embeddings(graph, plan, settings.embeddings)
         prepared = Prepared.of(graph, plan, encoders, split.train)
         model = train_link_model(prepared, split.validation, settings.hope, settings.seed)
-        self._state, self._last = LinkState(settings, relation, plan, encoders, model), None
-        return self
+        return self._keep(LinkState(settings, relation, plan, encoders, model, Schema.of(graph)))
 
     @property
     def relation(self) -> Relation:

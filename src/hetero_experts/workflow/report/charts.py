@@ -41,7 +41,7 @@ def line_chart(
         figure = Figure(figsize=(4.6, 2.5))
         axes = figure.subplots()
         axes.set_prop_cycle(cycler(linestyle=_DASHES) * cycler(color=_COLOURS))
-        marker = "o" if len(lines) <= 12 else None
+        marker = "o" if len(lines) <= 15 else None
         handles = [
             axes.errorbar(
                 lines.index,
@@ -67,3 +67,12 @@ def line_chart(
         figure.savefig(svg, format="svg", bbox_inches="tight", metadata=metadata)
     # Matplotlib escapes the text that it draws.
     return Markup(svg.getvalue()[svg.getvalue().index("<svg") :])
+
+
+def reliability_chart(table: pd.DataFrame) -> Markup:
+    """Draw how often claims came true against their probability, with two standard errors."""
+    claimed = table["probability"].to_numpy()
+    lines = pd.DataFrame({"came true": table["observed"].to_numpy(), "ideal": claimed}, claimed)
+    error = 2 * (claimed * (1 - claimed) / table["count"].to_numpy()) ** 0.5
+    spread = pd.DataFrame({"came true": 0.0, "ideal": error}, claimed)
+    return line_chart(lines.rename_axis("probability"), spread=spread)

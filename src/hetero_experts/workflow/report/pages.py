@@ -11,7 +11,7 @@ from hetero_experts.data.dataset import Task
 from hetero_experts.data.graph import Graph
 from hetero_experts.learning.link_metrics import HITS
 from hetero_experts.workflow.findings import BaselineFindings, ChoeFindings, HopeFindings
-from hetero_experts.workflow.report.charts import line_chart
+from hetero_experts.workflow.report.charts import line_chart, reliability_chart
 from hetero_experts.workflow.scoring import MAJORITY, format_score
 from hetero_experts.workflow.studies import tables
 from hetero_experts.workflow.studies.design import Study
@@ -25,7 +25,11 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.globals.update(
-    line_chart=line_chart, format_score=format_score, MAJORITY=MAJORITY, HITS=HITS
+    line_chart=line_chart,
+    reliability_chart=reliability_chart,
+    format_score=format_score,
+    MAJORITY=MAJORITY,
+    HITS=HITS,
 )
 
 
