@@ -22,9 +22,9 @@ from urllib.request import ProxyHandler, Request, build_opener
 import numpy as np
 
 import hetero_experts as hx
-from hetero_experts.workflow.serving import save_pyfunc
 
 HOST, STARTUP_SECONDS, WARM_UP = "127.0.0.1", 180, 5
+QUIET = {"UVICORN_LOG_LEVEL": "warning", "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false"}
 _open = build_opener(ProxyHandler({})).open
 
 
@@ -36,7 +36,8 @@ def served(uri: str) -> Iterator[str]:
     command = [sys.executable, "-m", "mlflow", "models", "serve", "--model-uri", uri]
     command += ["--env-manager", "local", "--host", HOST, "--port", str(port)]
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])  # for uvicorn
-    environment = os.environ | {"PATH": path, "UVICORN_LOG_LEVEL": "warning"}
+    scratch = TemporaryDirectory()  # MLflow serves a copy of the model
+    environment = os.environ | QUIET | {"PATH": path, "TMPDIR": scratch.name}
     server = subprocess.Popen(command, env=environment, start_new_session=True)
     address, deadline = f"http://{HOST}:{port}", time.monotonic() + STARTUP_SECONDS
     try:
@@ -49,6 +50,7 @@ def served(uri: str) -> Iterator[str]:
         with suppress(ProcessLookupError):
             os.killpg(server.pid, signal.SIGKILL)
         server.wait()
+        scratch.cleanup()
 
 
 def answers(address: str) -> bool:
@@ -92,11 +94,11 @@ if __name__ == "__main__":
     print("| Request | Median (ms) | 95th percentile (ms) |")
     print("|---|--:|--:|")
     with TemporaryDirectory() as folder:
-        save_pyfunc(nodes, graph, f"{folder}/nodes")
+        nodes.save_mlflow(graph, f"{folder}/nodes")
         with served(f"{folder}/nodes") as address:
             report("One id", address, 1, count, id=planes)
             report("1,000 ids", address, 1000, count, id=planes)
-        save_pyfunc(links, graph, f"{folder}/links")
+        links.save_mlflow(graph, f"{folder}/links")
         with served(f"{folder}/links") as address:
             report("One pair", address, 1, count, source=planes, target=services)
             report("One source's 10 best targets", address, 1, count, source=planes)
