@@ -8,11 +8,13 @@ import lzma
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from hetero_experts.data.readers import load_dataset
+from hetero_experts.data.readers.tables.cells import note_lookalikes
 from hetero_experts.data.readers.tables.sources import read_file
 from hetero_experts.data.readers.tables.spec import Table
 from hetero_experts.errors import InputError
@@ -20,6 +22,8 @@ from tests.data.readers.support import zipped
 
 CLEAN = "item_id,price,kind\n007,1.5,a\n7,,b\nZoë 5,1234.25,a\n"
 BODY = CLEAN.partition("\n")[2]
+NAMES = {"columns": ["item_id", "price", "kind"]}
+PARQUET = pd.read_csv(io.StringIO(CLEAN), dtype={"item_id": str}).to_parquet()
 
 
 @pytest.fixture
@@ -49,8 +53,23 @@ SAME = {
     "blank marker": (CLEAN.replace(",,", ",N/A,"), {}),
     "own blank marker": (CLEAN.replace(",,", ",-999,"), {"missing": "-999"}),
     "unseen characters": (CLEAN.replace("ë ", "e\u0308\u00a0"), {}),
-    "headerless": (BODY, {"columns": ["item_id", "price", "kind"]}),
+    "headerless": (BODY, NAMES),
+    "headerless, comments": ("# Items, priced\n#\n# id,price,kind\n" + BODY, NAMES),
+    "headerless, declared separator": ("sep=:\n" + BODY.replace(",", ":"), NAMES),
+    "headerless, other separator in a cell": (BODY.replace(",a", ",a;b", 1), NAMES),
+    "headerless, null marker": (BODY.replace(",,", r",\N,"), NAMES),
+    "declared separator": ("\ufeffsep=:\r\n" + CLEAN.replace(",", ":"), {}),
+    "spreadsheet error": (CLEAN.replace(",,", ",#DIV/0!,"), {}),
+    "padded id": (CLEAN.replace("007", "007\0\u200b"), {}),
     "utf-16": (CLEAN.encode("utf-16"), {"encoding": "utf-16"}),
+    "cp1252": (CLEAN.encode("cp1252"), {"encoding": "cp1252"}),
+    "Excel's Unicode text": (CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"), {}),
+    "zipped utf-16": (zipped({"a.txt": ("\ufeff" + CLEAN).encode("utf-16-be")}), {"name": "a.zip"}),
+    "zstd": (pa.compress(CLEAN.encode(), "zstd", asbytes=True), {"name": "items.csv.zst"}),
+    "gzipped Parquet": (gzip.compress(PARQUET), {"name": "items.parquet.gz"}),
+    "zipped Parquet": (zipped({"items.PQ": PARQUET}), {"name": "items.zip"}),
+    "Parquet named after its codec": (PARQUET, {"name": "items.parquet.gzip"}),
+    "text named as a workbook": (CLEAN, {"name": "items.xls", "format": "csv"}),
     "gzip": (gzip.compress(CLEAN.encode()), {"name": "items.tsv.GZ"}),
     "bzip2": (bz2.compress(CLEAN.encode()), {"name": "items.csv.bz2"}),
     "xz": (lzma.compress(CLEAN.encode()), {"name": "items.csv.xz"}),
@@ -78,13 +97,15 @@ REFUSED = {
     "row of totals": (CLEAN + "Total,1235.75,\n", {}),
     "not utf-8 text.*`encoding`": (CLEAN.encode("cp1252"), {}),
     "not a table": (bytes(200), {}),
-    "has a header": (CLEAN, {"columns": ["item_id", "price", "kind"]}),
+    "has a header": (CLEAN, NAMES),
     "Set `separator`": ("1;2,5\n", {"columns": ["item_id", "price"]}),
     "not a zip": (zipped({"items.csv": CLEAN})[:-30], {"name": "items.zip"}),
     "this holds 2": (zipped({"a.csv": CLEAN, "b.csv": CLEAN}), {"name": "items.zip"}),
     "Compressed file ended": (gzip.compress(CLEAN.encode())[:-12], {"name": "items.gz"}),
     "Parquet magic bytes": (CLEAN, {"format": "parquet"}),
-    "Save the sheet as CSV": (b"PK", {"name": "items.xlsx"}),
+    "not a workbook.*`format: csv`": (CLEAN, {"name": "items.xlsx"}),
+    "Truncated": (pa.compress(CLEAN.encode(), "zstd", asbytes=True)[:-5], {"name": "items.zst"}),
+    "line 3 does not have 3 fields": ("# Items\n1,2,a\n2,3\n", NAMES),
 }
 
 
@@ -112,6 +133,8 @@ def column(read):
         (["0.125", "1e3", "+.5"], [0.125, 1000, 0.5]),
         (["$1.50", "-$2"], [1.5, -2]),
         (["12 kg", "0,5 kg"], [12, 0.5]),
+        (["(1.5)", "2", "3-"], [-1.5, 2, -3]),
+        (["\uff11\uff0e\uff15", "2"], [1.5, 2]),
         (["TRUE", "false"], [1, 0]),
         (["1970-01-02", "1970-01-01T14:00:00+02:00"], [1, 0.5]),
         (["02/01/1970", "31/01/1970"], [1, 30]),
@@ -130,6 +153,7 @@ def test_infers_the_type_of_a_column(column, cells, expected):
         (["1", "2", "many"], "'many'", {"feature": {"type": "category"}}, ["1", "2", "many"]),
         ([*"12345", *"x" * 9], "'x'", {"missing": "x"}, [1, 2, 3, 4, 5] + [np.nan] * 9),
         (["5 kg", "300 g"], "'5 kg'", {"feature": {"type": "category"}}, ["5 kg", "300 g"]),
+        (["(1)", "-2", "3"], r"'\(1\)'", {"missing": "(1)"}, [np.nan, -2, 3]),
         (["1.234", "987"], "two ways", {"decimal": ","}, [1234, 987]),
         (["1,234", "987"], "two ways", {"decimal": ","}, [1.234, 987]),
         (["02/01/1970"], "two ways", {"feature": {"format": "%m/%d/%Y"}}, [31]),
@@ -140,6 +164,13 @@ def test_refuses_an_unclear_column_until_told(column, cells, cause, remedy, expe
     with pytest.raises(InputError, match=rf"items\.csv, column 'x'.*{cause}"):
         column(cells)
     np.testing.assert_equal(column(cells, **remedy), expected)
+
+
+@pytest.mark.parametrize("other", ["it's.", "it\u2019s", "\uff49t's"])
+def test_points_out_values_that_differ_in_typography(other):
+    notes = []
+    note_lookalikes(pd.Series(["it's", "its", other]), "Ids", notes)
+    assert notes == [f'Ids that look alike are kept apart: "it\'s", {other!r}.']
 
 
 CELL = st.text(",;|\t\"' #\\aé1", max_size=5).map("x{}x".format)

@@ -1,30 +1,27 @@
 """Reads CSV and its relatives. Every cell stays text, and a malformed row is refused."""
 
-import bz2
 import csv
-import gzip
 import io
-import lzma
+import json
 import re
 import tempfile
-import zipfile
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import dropwhile, islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import duckdb
 import pandas as pd
 
-from hetero_experts.data.readers.tables.headers import find_columns, plain
+from hetero_experts.data.readers.tables import headers
 from hetero_experts.data.readers.tables.spec import Table
+from hetero_experts.data.readers.tables.totals import ends_in_totals, totals_error
 from hetero_experts.errors import InputError
 
-_LINES_SEARCHED_FOR_HEADER = 50
 _SEPARATORS = "\t;|,"  # commas last, as names hold them far more often than the others
-_TOTALS = ("total", "totals", "grand total", "sum")
-_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\W*', re.IGNORECASE)
+_COMMENT_LINE = re.compile(r"#+(\s|$)")
 _OFFLINE: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -42,92 +39,81 @@ class _Layout(NamedTuple):
     separator: str
     header: list[str]
 
-    @property
-    def has_distinct_header(self) -> bool:
-        """Whether there is a header that no row of data would equal by chance."""
-        return self.lines_above > 0 and len(self.header) > 1
 
-
-def read_delimited(path: Path, table: Table, columns: list[str]) -> pd.DataFrame:
+def read_delimited(stream: io.BufferedReader, table: Table, columns: list[str]) -> pd.DataFrame:
     """Read some columns as text. ``attrs["separator"]`` tells how the fields were separated."""
     with tempfile.TemporaryDirectory() as folder:
         body = Path(folder) / "body.csv"
-        with _open_text(path, table.encoding) as text, body.open("w", encoding="utf-8") as copy:
-            top = list(islice(text, _LINES_SEARCHED_FOR_HEADER))
+        with _as_text(stream, table.encoding) as text, body.open("w", encoding="utf-8") as copy:
+            top = list(islice(text, headers.ROWS_SEARCHED))
             layout = _find_layout(top, table, columns)
             places = _find_places(layout, columns)
             # Lines without content become empty, as do copies of the header in joined files.
-            header = top[layout.lines_above - 1] if layout.has_distinct_header else None
+            is_distinct = not table.columns and len(layout.header) > 1
+            header = top[layout.lines_above - 1] if is_distinct else None
             filler = f"{layout.separator} \t\n\x1a"
             for lines in (top[layout.lines_above :], text):
                 copy.writelines(
                     line if line != header and line.strip(filler) else "\n" for line in lines
                 )
         frame = _parse(body, layout, table.quote, {0, *places})
-    _refuse_totals(frame[0].dropna())
+    if ends_in_totals(first_column := frame[0].dropna()):
+        raise totals_error(first_column.iloc[-1])
     frame = frame[places].set_axis(columns, axis=1)
     frame.attrs["separator"] = layout.separator
     return frame
 
 
 @contextmanager
-def _open_text(path: Path, encoding: str) -> Iterator[IO[str]]:
-    with ExitStack() as stack:
-        if path.suffix.lower() == ".zip":
-            archive = stack.enter_context(zipfile.ZipFile(path))
-            stream = archive.open(_only_member(archive))
-        else:
-            stream = _OPENERS.get(path.suffix.lower(), open)(path, "rb")
-        try:
-            yield stack.enter_context(io.TextIOWrapper(stream, encoding))
-        except UnicodeError:
-            raise InputError(
-                f"this is not {encoding.removesuffix('-sig')} text. Save it as UTF-8, or name "
-                "its `encoding`, such as cp1252 or utf-16."
-            ) from None
-
-
-def _only_member(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
-    members = [
-        member
-        for member in archive.infolist()
-        if not member.is_dir() and not Path(member.filename).name.startswith(".")
-    ]
-    if len(members) != 1:
-        raise InputError(f"a zipped table must hold one file, and this holds {len(members)}.")
-    if members[0].flag_bits & 1:
-        raise InputError("the zip needs a password. Unpack it first.")
-    return members[0]
+def _as_text(stream: io.BufferedReader, encoding: str) -> Iterator[IO[str]]:
+    if encoding == "utf-8-sig":
+        encoding = json.detect_encoding(stream.peek(4))  # UTF-8, UTF-16 or UTF-32, for any text
+    try:
+        with io.TextIOWrapper(stream, encoding) as text:
+            yield text
+    except UnicodeError:
+        raise InputError(
+            f"this is not {encoding.removesuffix('-sig')} text. Save it as UTF-8, or name "
+            "its `encoding`, such as cp1252."
+        ) from None
 
 
 def _find_layout(top: list[str], table: Table, columns: list[str]) -> _Layout:
-    """The header is the first line with the most wanted names; what is above it is a title."""
     lines = {number: line for number, line in enumerate(top, 1) if line.strip()}
+    if declared := _SEPARATOR_LINE.fullmatch(lines.get(1, "")):
+        table = table.model_copy(update={"separator": table.separator or declared[1]})
+        del lines[1]
     if not lines:
         raise InputError("the file is empty.")
-    if "\0" in (first := next(iter(lines.values()))):
+    if re.search(r"^\x00|\x00\w", next(iter(lines.values()))):  # NUL may only pad a field
         raise InputError("this is not text in the expected `encoding`, or not a table at all.")
     if table.columns:
-        return _headerless(first, table, table.columns)
-    wanted = set(map(plain, columns))
-
-    def merit(layout: _Layout) -> tuple[int, bool]:
-        names = [plain(name) for name in layout.header if name.strip()]
-        return len(wanted.intersection(names)), len(names) > 1
-
-    return max((_as_header(line, number, table) for number, line in lines.items()), key=merit)
+        data = dict(dropwhile(lambda each: _COMMENT_LINE.match(each[1]), lines.items()))
+        return _headerless(data or lines, table, table.columns)
+    layouts = [_as_header(line, number, table) for number, line in lines.items()]
+    return layouts[headers.find_header([layout.header for layout in layouts], columns)]
 
 
-def _headerless(first: str, table: Table, names: list[str]) -> _Layout:
-    present = set(re.sub('"[^"]*"', "", first)).intersection(_SEPARATORS)
-    if len(present) > 1 and not table.separator:
+def _headerless(lines: dict[int, str], table: Table, names: list[str]) -> _Layout:
+    """The separator is the one that gives the first row a field for each name."""
+    first = lines[min(lines)]
+    fitting = [
+        each
+        for each in table.separator or _SEPARATORS
+        if each in first and len(next(_split(lines.values(), each, table))) == len(names)
+    ]
+    if len(fitting) > 1:
         raise InputError(
-            f"the fields may be separated by any of {sorted(present)}. Set `separator`."
+            f"the fields may be separated by any of {sorted(fitting)}. Set `separator`."
         )
-    _, separator, fields = _as_header(first, 0, table)
-    if list(map(plain, fields)) == list(map(plain, names)):
-        raise InputError("the file has a header, so leave `columns` out.")
-    return _Layout(0, separator, names)
+    separator = fitting[0] if fitting else _as_header(first, 0, table).separator
+    headers.refuse_header(next(_split(lines.values(), separator, table)), names)
+    return _Layout(min(lines) - 1, separator, names)
+
+
+def _split(lines: Iterable[str], separator: str, table: Table) -> Iterator[list[str]]:
+    quote = table.quote or None
+    return csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True)
 
 
 def _as_header(line: str, number: int, table: Table) -> _Layout:
@@ -135,8 +121,7 @@ def _as_header(line: str, number: int, table: Table) -> _Layout:
     sniffer.preferred = list(_SEPARATORS)
     try:
         separator = table.separator or sniffer.sniff(line[:500], _SEPARATORS).delimiter
-        quote = table.quote or None
-        (names,) = csv.reader([line], delimiter=separator, quotechar=quote, skipinitialspace=True)
+        (names,) = _split([line], separator, table)
     except csv.Error:  # a single column
         return _Layout(number, table.separator or ",", [line.strip().strip(table.quote)])
     return _Layout(number, separator, names)
@@ -144,21 +129,12 @@ def _as_header(line: str, number: int, table: Table) -> _Layout:
 
 def _find_places(layout: _Layout, columns: list[str]) -> list[int]:
     try:
-        return find_columns(layout.header, columns)
+        return headers.find_columns(layout.header, columns)
     except InputError as error:
-        if set(map(plain, layout.header)).isdisjoint(map(plain, columns)):
+        if set(map(headers.plain, layout.header)).isdisjoint(map(headers.plain, columns)):
             hint = "If that is not its header, set `separator` or name the `columns`."
             raise InputError(f"{error} {hint}") from None
         raise
-
-
-def _refuse_totals(first_column: pd.Series) -> None:
-    last = first_column.iloc[-1] if len(first_column) else ""
-    if last.strip(" :").lower() in _TOTALS and (first_column == last).sum() == 1:
-        raise InputError(
-            f"the last row, {last!r}, looks like a row of totals. Remove it or, if it is data, "
-            "move it up."
-        )
 
 
 def _parse(body: Path, layout: _Layout, quote: str, places: set[int]) -> pd.DataFrame:

@@ -8,7 +8,7 @@ import pandas as pd
 from pandas.api import types
 from pandas.tseries.api import guess_datetime_format
 
-from hetero_experts.data.readers.tables.cells import COMMON_BLANKS, as_text
+from hetero_experts.data.readers.tables.cells import COMMON_BLANKS, as_text, is_number
 from hetero_experts.errors import InputError
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -24,6 +24,7 @@ _LIKE_NUMBER = (
     rf"[-+(]*{_CURRENCY}? ?-?\.?\d[\d.,' ]*(?:[eE][-+]?\d+)?[-)]?(?:%|{_CURRENCY}| {_UNIT})?"
     "|[-+]?(?i:inf|infinity)"
 )
+_ASCII = {0x2212: "-", 0x2019: "'"} | {wide: chr(wide - 0xFEE0) for wide in range(0xFF01, 0xFF5F)}
 _TRUTH = {"true": 1.0, "false": 0.0}
 
 
@@ -51,12 +52,15 @@ def as_numbers(column: pd.Series, decimal: str | None, has_semicolons: bool = Fa
     text = _values(column)
     if text.str.lower().isin(_TRUTH).all():
         return text.str.lower().map(_TRUTH).astype(np.float64).reindex(column.index)
-    text = _without_unit(text)
+    text = _without_unit(_with_leading_minus(text))
     marks = [decimal] if decimal else [".", ","]
     # 1.234 is a thousand only where commas are decimal marks, and such files use semicolons.
     if not (decimal or has_semicolons or text.str.contains(",", regex=False).any()):
         marks = ["."]
     readings = {f"`decimal: {mark!r}`": _numbers(text, mark) for mark in marks}
+    if column.dtype == object:  # a cell that is stored as a number has one reading
+        stored = column[column.map(is_number)].astype(np.float64)
+        readings = {name: stored.combine_first(values) for name, values in readings.items()}
     return _only_reading(column, readings, "number", "")
 
 
@@ -65,6 +69,8 @@ def as_dates(column: pd.Series, format: str | None) -> pd.Series:
     if types.is_datetime64_any_dtype(column):
         return pd.to_datetime(column, utc=True)
     text = _values(column)
+    if column.dtype == object and types.infer_dtype(column[text.index]) in ("date", "datetime"):
+        format = "ISO8601"  # as ``_values`` has written them
     readings = {
         f"`format: {each!r}`": pd.to_datetime(text, format=each, errors="coerce", utc=True)
         for each in ([format] if format else _date_formats(text))
@@ -74,6 +80,8 @@ def as_dates(column: pd.Series, format: str | None) -> pd.Series:
 
 def _values(column: pd.Series) -> pd.Series:
     text = as_text(column).dropna()
+    if (unusual := ~text.str.isascii()).any():
+        text[unusual] = text[unusual].str.translate(_ASCII).to_numpy()
     return text[~text.str.lower().isin(COMMON_BLANKS)]
 
 
@@ -84,8 +92,17 @@ def _mostly(text: pd.Series, pattern: str) -> bool:
     return bool(counts[matches].sum() >= len(text) / 2 or matches.mean() > 0.8)
 
 
+def _with_leading_minus(text: pd.Series) -> pd.Series:
+    """Read accountants' ``(5)`` and ``5-`` as negative, among unmarked and unsigned numbers."""
+    marked = text.str.endswith((")", "-"))
+    if not marked.any() or marked.all() or text.str.startswith(("-", "+")).any():
+        return text
+    return text.str.replace(r"^\((.*)\)$", r"-\1", regex=True).str.replace(
+        r"^(.*)-$", r"-\1", regex=True
+    )
+
+
 def _without_unit(text: pd.Series) -> pd.Series:
-    text = text.str.replace("\u2212", "-", regex=False).str.replace("\u2019", "'", regex=False)
     if unit := re.fullmatch(rf"-?({_CURRENCY} ?)[^a-zA-Z]+|.*\d( ?{_UNIT})", text.iloc[0]):
         pattern = f"^(-?){re.escape(unit[1])}" if unit[1] else rf"(\d){re.escape(unit[2])}$"
         bare = text.str.replace(pattern, r"\1", regex=True)

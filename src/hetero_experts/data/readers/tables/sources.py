@@ -2,17 +2,26 @@
 
 import glob
 import importlib.util
+import io
 from pathlib import Path
+from typing import IO
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from hetero_experts.data.readers.faults import reading
+from hetero_experts.data.readers.tables.compression import unpacked
 from hetero_experts.data.readers.tables.delimited import read_delimited
 from hetero_experts.data.readers.tables.headers import find_columns
 from hetero_experts.data.readers.tables.spec import Table
+from hetero_experts.data.readers.tables.workbooks import read_workbook
 from hetero_experts.errors import InputError
+
+_FORMATS = {
+    **dict.fromkeys([".parquet", ".pq"], "parquet"),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "excel"),
+}
 
 
 def find_files(table: Table, folder: Path) -> list[Path]:
@@ -34,15 +43,19 @@ def find_files(table: Table, folder: Path) -> list[Path]:
 
 def read_file(path: Path, table: Table, columns: list[str]) -> pd.DataFrame:
     """Read some columns of one file, under the names that ``columns`` gives them."""
-    is_parquet = path.suffix.lower() in (".parquet", ".pq")
     with reading(path):
         if not path.stat().st_size:
             raise InputError("the file is empty.")
-        if path.suffix.lower() in (".xls", ".xlsx", ".ods"):
-            raise InputError("workbooks are not supported. Save the sheet as CSV.")
-        if table.format == "parquet" or (is_parquet and not table.format):
+        if _is_bare_parquet(path, table):
             return _read_parquet(path, columns)
-        return read_delimited(path, table, columns)
+        with unpacked(path) as (stream, suffix):
+            format = table.format or _FORMATS.get(suffix, "csv")
+            if format == "csv":
+                return read_delimited(stream, table, columns)
+            content = io.BytesIO(stream.read())
+        if format == "excel":
+            return read_workbook(content, table, columns)
+        return _read_parquet(content, columns)
 
 
 def _package_folder(name: str) -> Path:
@@ -53,8 +66,15 @@ def _package_folder(name: str) -> Path:
     return Path(next(iter(spec.submodule_search_locations)))
 
 
-def _read_parquet(path: Path, columns: list[str]) -> pd.DataFrame:
-    with pq.ParquetFile(path) as file:
+def _is_bare_parquet(path: Path, table: Table) -> bool:
+    """A name such as ``a.parquet.gz`` may mean only that the columns inside are compressed."""
+    formats = [table.format] if table.format else map(_FORMATS.get, map(str.lower, path.suffixes))
+    with path.open("rb") as file:
+        return "parquet" in formats and file.read(4) == b"PAR1"
+
+
+def _read_parquet(source: Path | IO[bytes], columns: list[str]) -> pd.DataFrame:
+    with pq.ParquetFile(source) as file:
         header = file.schema_arrow.names
         names = [header[place] for place in find_columns(header, columns)]
         content = file.read(list(dict.fromkeys(names)))
