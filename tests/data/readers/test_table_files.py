@@ -45,6 +45,8 @@ SAME = {
     "byte-order mark": ("\ufeff" + CLEAN.replace("\n", "\r\n"), {}),
     "old line ends": (CLEAN.replace("\n", "\r"), {}),
     "header spelling": (" Item ID ,PRICE,Kind\n" + BODY, {}),
+    "wrapped names": ('"item\nid";price;"the\nkind"\n' + BODY.replace(",", ";"), {}),
+    "title with a quote": ('"Items\n' + CLEAN.replace(",b", ',b"'), {}),
     "title": ("Items, by price,,\nsep=,\n\n" + CLEAN, {}),
     "empty rows": (CLEAN.replace("b\n", "b\n\n  \n,,\n"), {}),
     "joined files": (CLEAN.replace("b\n", "b\nitem_id,price,kind\n"), {}),

@@ -21,7 +21,7 @@ from hetero_experts.errors import InputError
 
 _SEPARATORS = "\t;|,"  # commas last, as names hold them far more often than the others
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\W*', re.IGNORECASE)
-_COMMENT_LINE = re.compile(r"#+(\s|$)")
+_COMMENT_LINE = re.compile(r"#+( |$)")
 _OFFLINE: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -49,7 +49,8 @@ def read_delimited(stream: io.BufferedReader, table: Table, columns: list[str]) 
             layout = _find_layout(top, table, columns)
             places = _find_places(layout, columns)
             # Lines without content become empty, as do copies of the header in joined files.
-            is_distinct = not table.columns and len(layout.header) > 1
+            is_wrapped = any("\n" in name for name in layout.header)
+            is_distinct = len(layout.header) > 1 and not (table.columns or is_wrapped)
             header = top[layout.lines_above - 1] if is_distinct else None
             filler = f"{layout.separator} \t\n\x1a"
             for lines in (top[layout.lines_above :], text):
@@ -89,26 +90,26 @@ def _find_layout(top: list[str], table: Table, columns: list[str]) -> _Layout:
         raise InputError("this is not text in the expected `encoding`, or not a table at all.")
     if table.columns:
         data = dict(dropwhile(lambda each: _COMMENT_LINE.match(each[1]), lines.items()))
-        return _headerless(data or lines, table, table.columns)
-    layouts = [_as_header(line, number, table) for number, line in lines.items()]
+        return _headerless(top, min(data or lines), table, table.columns)
+    layouts = [_as_header(top, number, table) for number in lines]
     return layouts[headers.find_header([layout.header for layout in layouts], columns)]
 
 
-def _headerless(lines: dict[int, str], table: Table, names: list[str]) -> _Layout:
+def _headerless(top: list[str], number: int, table: Table, names: list[str]) -> _Layout:
     """The separator is the one that gives the first row a field for each name."""
-    first = lines[min(lines)]
+    lines = top[number - 1 :]
     fitting = [
         each
         for each in table.separator or _SEPARATORS
-        if each in first and len(next(_split(lines.values(), each, table))) == len(names)
+        if len(names) > 1 and len(next(_split(lines, each, table))) == len(names)
     ]
     if len(fitting) > 1:
         raise InputError(
             f"the fields may be separated by any of {sorted(fitting)}. Set `separator`."
         )
-    separator = fitting[0] if fitting else _as_header(first, 0, table).separator
-    headers.refuse_header(next(_split(lines.values(), separator, table)), names)
-    return _Layout(min(lines) - 1, separator, names)
+    separator = fitting[0] if fitting else _as_header(top, number, table).separator
+    headers.refuse_header(next(_split(lines, separator, table)), names)
+    return _Layout(number - 1, separator, names)
 
 
 def _split(lines: Iterable[str], separator: str, table: Table) -> Iterator[list[str]]:
@@ -116,7 +117,18 @@ def _split(lines: Iterable[str], separator: str, table: Table) -> Iterator[list[
     return csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True)
 
 
-def _as_header(line: str, number: int, table: Table) -> _Layout:
+def _is_one_row(lines: list[str], table: Table) -> bool:
+    separators = table.separator or _SEPARATORS
+    return any(len(list(_split(lines, each, table))) == 1 for each in separators)
+
+
+def _as_header(top: list[str], number: int, table: Table) -> _Layout:
+    """Read a line as a header, with the next lines if a quoted name goes on in them."""
+    line = top[number - 1]
+    if table.quote and line.count(table.quote) % 2:
+        closing = (end for end in range(number, len(top)) if top[end].count(table.quote) % 2)
+        if (end := next(closing, None)) and _is_one_row(top[number - 1 : end + 1], table):
+            line, number = "".join(top[number - 1 : end + 1]), end + 1
     sniffer = csv.Sniffer()
     sniffer.preferred = list(_SEPARATORS)
     try:
