@@ -59,6 +59,12 @@ target.split:
   versioned: true
   metadata: {kedro-viz: {layer: ingested}}
 
+target.overview:
+  type: ${_artifact}
+  filepath: data/02_intermediate/${_target}/overview.safetensors
+  versioned: true
+  metadata: {kedro-viz: {layer: ingested}}
+
 hope.graph:
   type: ${_artifact}
   filepath: data/02_intermediate/${_target}/training_graph.safetensors
@@ -150,6 +156,12 @@ source.diffusion:
 target.diffusion:
   type: ${_artifact}
   filepath: data/04_feature/${_target}/diffusion.safetensors
+  versioned: true
+  metadata: {kedro-viz: {layer: features}}
+
+hope.footprint:
+  type: ${_artifact}
+  filepath: data/04_feature/${_target}/footprint.safetensors
   versioned: true
   metadata: {kedro-viz: {layer: features}}
 

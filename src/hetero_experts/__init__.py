@@ -27,6 +27,7 @@ if TYPE_CHECKING:
         NodeClassifier,
         load_model,
     )
+    from hetero_experts.workflow.overview import describe
 
 __all__ = [
     "ExpertPool",
@@ -35,12 +36,18 @@ __all__ = [
     "InputError",
     "LinkPredictor",
     "NodeClassifier",
+    "describe",
     "load_dataset",
     "load_model",
     "nn",
 ]
 
-_HOMES = {"Graph": "data.graph", "InputError": "errors", "load_dataset": "data.readers"}
+_HOMES = {
+    "Graph": "data.graph",
+    "InputError": "errors",
+    "describe": "workflow.overview",
+    "load_dataset": "data.readers",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -157,7 +157,7 @@ class HopeSettings(Block):
     pseudo_weight: Weight = 1.0
     """`γ`, the weight of pseudo-labels."""
     voters: Natural = 10
-    """The [nearest labelled nodes](predictions.md#the-vote) that may vote on a class; 0 for none."""
+    """The [nearest labelled nodes](predictions.md#the-vote) that may vote; 0 for none."""
     tune_thresholds: bool = True
     """With several labels, choose the decision thresholds on validation labels instead of 0.5."""
     label_smoothing: Share = 0.05

@@ -14,9 +14,10 @@ logger = logging.getLogger("hetero_experts")
 _SECONDS_BETWEEN_LINES = 15
 
 
-def notify(message: str) -> None:
+def notify(*messages: str) -> None:
     """Tell the user about something that was left out or changed on their behalf."""
-    logger.warning(message)
+    for message in messages:
+        logger.warning(message)
 
 
 @contextmanager

@@ -34,8 +34,8 @@ def test_the_default_run_on_the_packaged_graphs(project, monkeypatch):
     process = project.start("--params", "hope.epochs=5", folder="library")
     output = process.communicate()[0]
     assert process.returncode == 0, output
-    assert len(output.splitlines()) < 65, output
-    assert "Test scores" in "".join(output.splitlines()[-13:])
+    assert len(output.splitlines()) < 90, output
+    assert "Test scores" in "".join(output.splitlines()[-17:])
     assert [path.parent for path in project.path.rglob("mlflow.db")] == [project.path]
     metrics = project.last_run().data.metrics
     assert metrics["hope.micro_f1"] > 0.9
@@ -56,6 +56,7 @@ def test_predictions_scores_report_and_tracking_agree(project):
     macro_f1 = f1_score(truth[test["id"]], test["prediction"], average="macro")
     assert run.data.metrics["hope.macro_f1"] == pytest.approx(macro_f1)
 
+    assert output.index("Degrees") < output.index("Channels") < output.index("train_classifier")
     report = project.versions("report.html")[0].read_text()
     for text in (output, report):
         assert f"{macro_f1:.4f}" in text
@@ -63,6 +64,10 @@ def test_predictions_scores_report_and_tracking_agree(project):
         assert "majority class" in text
     assert "hope.low_degree_macro_f1" in run.data.metrics
     for title in (
+        "Reliability",
+        "not calibrated",
+        "Class balance",
+        "Channels",
         "by degree",
         "by class frequency",
         "Prototype cosines",

@@ -58,4 +58,4 @@ def test_the_run_report(browser, project):
     page = open_report(browser, project.versions("report.html")[0])
     models = page.locator("#scores td:first-child").all_inner_texts()
     assert models == ["HOPE on sehgnn", "majority class", "CHoE", "majority class"]
-    assert page.locator("svg").count() == 4
+    assert page.locator("svg").count() == 6

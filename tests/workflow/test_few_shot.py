@@ -41,7 +41,7 @@ def test_labels_change_nothing_but_the_prompts_and_classifier(pool):
         for shots in (SHOTS, LABELS.groupby(LABELS).tail(5))
     )
     prints = {f.name: {fingerprint(getattr(s, f.name)) for s in (one, other)} for f in fields(one)}
-    assert [name for name, seen in prints.items() if len(seen) > 1] == ["prompts"]
+    assert [name for name, seen in prints.items() if len(seen) > 1] == ["prompts", "shots"]
     assert one.router.weights.shape[::2] == (2, 3)  # the target's paths, and the source's
     assert fingerprint(pool.state) == before
     for name, tensor in pool.state.pool.experts.state_dict().items():

@@ -31,6 +31,7 @@ def test_scores_baseline_and_confusion_on_a_worked_example():
             "low_degree_macro_f1": 1,
             "low_degree_micro_f1": 1,
             "rare_class_macro_f1": 0,
+            "calibration_error": (2 * (0.8 - 0.5) + (1 - 0.7) + 0.6) / 4,
         }
     )
     assert scores.confusion.to_numpy().tolist() == [[1, 0, 0], [1, 1, 0], [0, 1, 0]]

@@ -27,8 +27,13 @@ class Dataset:
 
     @cached_property
     def graph(self) -> Graph:
-        """The graph to learn from. It never holds validation or test edges."""
-        return self._links.known_graph(self.whole) if self.task.kind == "link" else self.whole
+        """The graph to learn from. It never holds validation or test edges.
+
+        Under a split by time it holds nothing later either, so predict later nodes on ``whole``.
+        """
+        if self.task.kind == "link":
+            return self._links.known_graph(self.whole)
+        return self.task.past.of(self.whole) if self.task.past else self.whole
 
     @property
     def node_type(self) -> str:
@@ -61,9 +66,9 @@ class Dataset:
         kinds = lookup(parts, part, "part of the pairs")
         if negatives is not None:
             pairs = lookup(kinds, negatives, f"kind of {part} negatives")
-            return pairs.to_frame(self.whole, split.relation).assign(label=pairs.true)
+            return pairs.to_frame(self.graph, split.relation).assign(label=pairs.true)
         pairs = next(iter(kinds.values())) if kinds else edges_of(self.graph, split.relation)
-        return pairs[pairs.true].to_frame(self.whole, split.relation)
+        return pairs[pairs.true].to_frame(self.graph, split.relation)
 
     @cached_property
     def _links(self) -> LinkSplit:

@@ -11,6 +11,11 @@ from hetero_experts.data.graph import Graph, Relation, adjacency
 from hetero_experts.errors import InputError, preview, unknown_name
 from hetero_experts.progress import notify
 
+# Weights are kept as float32, in which their sums and reciprocals must stay finite.
+_LIGHTEST, _HEAVIEST = 1e-30, 1e30
+
+_Edges = tuple[pd.Index, pd.Index, np.ndarray]
+
 
 def build_graph(
     nodes: Mapping[str, pd.DataFrame],
@@ -24,7 +29,7 @@ def build_graph(
         raise unknown_name("value of `unlisted`", unlisted, ["drop", "add"])
     notes = list(dict.fromkeys(earlier_notes))
     ids = {name: _listed_ids(name, table) for name, table in nodes.items()}
-    pairs = {_relation(key): _complete_pairs(key, table, notes) for key, table in edges.items()}
+    pairs = {_relation(key): _usable_edges(key, table, notes) for key, table in edges.items()}
 
     for name, mentioned in _mentioned_ids(pairs).items():
         if name not in ids:
@@ -85,21 +90,50 @@ def _listed_ids(node_type: str, table: pd.DataFrame) -> pd.Index:
     return ids
 
 
-def _complete_pairs(
-    key: tuple[str, str, str], table: pd.DataFrame, notes: list[str]
-) -> tuple[pd.Index, pd.Index]:
+def _usable_edges(key: tuple[str, str, str], table: pd.DataFrame, notes: list[str]) -> _Edges:
+    """Return the sources, targets and weights of the rows that have all three."""
     relation = _relation(key)
     if not isinstance(table, pd.DataFrame) or table.shape[1] < 2:
         raise InputError(f"{relation}: edges must be a DataFrame of source and target ids.")
-    ends = table.iloc[:, :2].dropna()
-    if blank := len(table) - len(ends):
-        notes.append(f"{relation}: dropped {blank:,} of {len(table):,} edges with a missing id.")
-    return _one_kind(relation.source, ends.iloc[:, 0]), _one_kind(relation.target, ends.iloc[:, 1])
+    weights, kept = _weights(relation, table.iloc[:, 2:]), np.ones(len(table), dtype=bool)
+    faults = {
+        "a missing id": table.iloc[:, :2].isna().any(axis=1).to_numpy(),
+        "a blank weight": np.isnan(weights),
+        "a weight of 0": weights == 0,
+    }
+    for fault, found in faults.items():
+        if count := (found & kept).sum():
+            notes.append(f"{relation}: dropped {count:,} of {len(table):,} edges with {fault}.")
+        kept &= ~found
+    sources, targets = table.iloc[kept, 0], table.iloc[kept, 1]
+    return _one_kind(relation.source, sources), _one_kind(relation.target, targets), weights[kept]
 
 
-def _mentioned_ids(pairs: Mapping[Relation, tuple[pd.Index, pd.Index]]) -> dict[str, pd.Index]:
+def _weights(relation: Relation, others: pd.DataFrame) -> np.ndarray:
+    named = others.loc[:, [name == "weight" for name in others.columns]]
+    if not named.shape[1]:
+        return np.ones(len(others))
+    column = named.iloc[:, 0]
+    numeric = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
+    if named.shape[1] > 1 or types.infer_dtype(column.dropna().astype(object)) not in numeric:
+        raise InputError(f"{relation}: `weight` must be one column of numbers.")
+    weights = column.to_numpy(dtype=np.float64, na_value=np.nan)
+    if (negative := weights < 0).any():
+        raise InputError(
+            f"{relation}: {negative.sum():,} weights are negative, such as "
+            f"{weights[negative][0]:g}. Leave those edges out, or make them another relation."
+        )
+    if (extreme := (weights > _HEAVIEST) | ((weights > 0) & (weights < _LIGHTEST))).any():
+        raise InputError(
+            f"{relation}: the weight {weights[extreme][0]:g} is outside {_LIGHTEST:g} to "
+            f"{_HEAVIEST:g}. Rescale the weights."
+        )
+    return weights
+
+
+def _mentioned_ids(pairs: Mapping[Relation, _Edges]) -> dict[str, pd.Index]:
     found: dict[str, list[pd.Index]] = {}
-    for relation, (sources, targets) in pairs.items():
+    for relation, (sources, targets, _) in pairs.items():
         found.setdefault(relation.source, []).append(sources)
         found.setdefault(relation.target, []).append(targets)
     return {name: _united(name, parts).sort_values() for name, parts in found.items()}
@@ -114,6 +148,7 @@ def _join(
     relation: Relation,
     sources: pd.Index,
     targets: pd.Index,
+    weights: np.ndarray,
     ids: Mapping[str, pd.Index],
     notes: list[str],
 ) -> sparse.csr_array:
@@ -136,7 +171,7 @@ def _join(
             )
         kept &= ~absent
     shape = len(ids[relation.source]), len(ids[relation.target])
-    matrix = adjacency(rows[0][kept], rows[1][kept], shape)
+    matrix = adjacency(rows[0][kept], rows[1][kept], shape, weights[kept])
     if matrix.nnz < kept.sum():
         notes.append(f"{relation}: merged {kept.sum():,} edges into {matrix.nnz:,} weighted ones.")
     return matrix

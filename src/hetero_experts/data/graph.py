@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,9 @@ from scipy import sparse
 from hetero_experts.errors import InputError, lookup, preview
 from hetero_experts.progress import notify
 from hetero_experts.storage import fingerprint, storable
+
+Names = str | Sequence[str]
+Attributes: TypeAlias = pd.DataFrame | sparse.csr_array
 
 
 @storable("relation")
@@ -40,13 +43,15 @@ class Graph:
         metapaths: Meta-paths that the user named, to be used instead of derived ones. Each is
             a sequence of node types and relation names, or those joined by hyphens.
         notes: What was dropped, added or merged while building the graph, with counts.
+        reverses: For each relation that DGL or PyG also stored backwards, that copy's name.
     """
 
     ids: dict[str, pd.Index]
     edges: dict[Relation, sparse.csr_array]
-    attributes: dict[str, pd.DataFrame | sparse.csr_array] = field(default_factory=dict)
+    attributes: dict[str, Attributes] = field(default_factory=dict)
     metapaths: tuple[str | tuple[str, ...], ...] = ()
     notes: tuple[str, ...] = ()
+    reverses: dict[Relation, str] = field(default_factory=dict)
 
     @classmethod
     def from_frames(
@@ -64,7 +69,8 @@ class Graph:
                 attributes: numbers, dates, categories or lists of categories. Types that are
                 not given here consist of the ids that the edges mention.
             edges: For each ``(source type, name, target type)``, a table whose first two columns
-                hold the source and target ids. Repeated rows add up to the edge's weight.
+                hold the source and target ids. A further column named ``weight`` holds the edges'
+                weights, which are otherwise 1. Repeated rows add up.
             unlisted: What becomes of an edge to an id that its node table lacks: it is dropped,
                 or the node is added without attributes. ``notes`` counts them either way.
             metapaths: Meta-paths to use instead of derived ones, such as ``"paper-author-paper"``.
@@ -73,6 +79,69 @@ class Graph:
 
         paths = [metapaths] if isinstance(metapaths, str) else metapaths
         return build_graph(nodes or {}, edges or {}, unlisted, paths)
+
+    @classmethod
+    def from_dgl(
+        cls,
+        g: Any,
+        *,
+        features: Names | None = None,
+        weights: Names | None = None,
+        ids: Mapping[str, Iterable[object]] | None = None,
+        fold_reverses: bool = True,
+    ) -> "Graph":
+        """Copy a ``DGLGraph``. Labels and masks are never read; ``notes`` names what was ignored.
+
+        Args:
+            g: A homogeneous or heterogeneous graph.
+            features: The node data that become attributes, side by side. Unset: the first of
+                ``feat``, ``x``, ``h``, ``feats``, ``feature``, ``features`` and ``attr``.
+            weights: The edge data that hold weights. Unset: ``weight``, ``edge_weight`` or ``w``.
+            ids: For some types, the id of each node. Unset: ``node_id``, or else its number.
+            fold_reverses: Store a relation and its exact reverse as one, since meta-paths walk
+                each relation both ways. ``to_dgl`` and ``to_pyg`` write both again.
+        """
+        from hetero_experts.data import interop  # it imports this module, and torch
+
+        return interop.assemble(interop.read_dgl(g), features, weights, ids, fold_reverses)
+
+    @classmethod
+    def from_pyg(
+        cls,
+        data: Any,
+        *,
+        features: Names | None = None,
+        weights: Names | None = None,
+        ids: Mapping[str, Iterable[object]] | None = None,
+        fold_reverses: bool = True,
+    ) -> "Graph":
+        """Copy PyG's ``HeteroData`` or ``Data``, with the options of :meth:`from_dgl`.
+
+        ``Data`` becomes the type ``node`` and the relation ``to``.
+        """
+        from hetero_experts.data import interop
+
+        return interop.assemble(interop.read_pyg(data), features, weights, ids, fold_reverses)
+
+    def to_dgl(self, *, add_reverses: bool = False) -> Any:
+        """Copy into a ``DGLGraph`` with ``node_id``, ``feat`` and ``weight``.
+
+        Args:
+            add_reverses: Let messages pass both ways, by a ``rev_`` relation for each that has no
+                reverse. A homogeneous graph is made symmetric instead.
+        """
+        from hetero_experts.data import interop
+
+        return interop.to_dgl(self, add_reverses)
+
+    def to_pyg(self, *, add_reverses: bool = False) -> Any:
+        """Copy into ``HeteroData`` with ``node_id``, ``x`` and ``edge_weight``, as :meth:`to_dgl`.
+
+        A graph that came from ``Data`` becomes ``Data`` again.
+        """
+        from hetero_experts.data import interop
+
+        return interop.to_pyg(self, add_reverses)
 
     @cached_property
     def fingerprint(self) -> str:

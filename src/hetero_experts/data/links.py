@@ -14,6 +14,7 @@ from hetero_experts.data.graph import Graph, Relation
 from hetero_experts.data.metapaths import degrees
 from hetero_experts.data.negatives import two_hop_negatives, uniform_negatives
 from hetero_experts.data.pairs import Pairs, edges_of, without
+from hetero_experts.data.past import Past
 from hetero_experts.data.tasks import TaskKind, draw_lots
 from hetero_experts.errors import InputError, lookup
 from hetero_experts.progress import notify
@@ -36,6 +37,7 @@ class LinkSplit:
         validation: The pairs that select the epoch.
         test: The test edges with each kind of false pair: ``fixed``, ``uniform`` or ``two_hop``.
         held_out: All validation and test edges, even those with no false pair to meet.
+        past: Under a split by time, the graph before them. All pairs then have its rows.
     """
 
     relation: Relation
@@ -43,10 +45,11 @@ class LinkSplit:
     validation: Pairs
     test: dict[str, Pairs]
     held_out: Pairs
+    past: Past | None = None
 
     def known_graph(self, whole: Graph) -> Graph:
         """The graph without validation and test edges, from which predictions are made."""
-        return without(whole, self.relation, self.held_out)
+        return without(self.past.of(whole) if self.past else whole, self.relation, self.held_out)
 
     def training_graph(self, whole: Graph) -> Graph:
         """That graph without the edges that the network learns from."""
@@ -70,10 +73,14 @@ class LinkTask:
     Attributes:
         relation: The relation.
         test: The data owners' test pairs, if any: edges alone, or edges and false pairs.
+        validation: Their validation edges, if any.
+        past: If their split goes by time, the graph as it was before those pairs.
     """
 
     relation: Relation
     test: Pairs | None = None
+    validation: Pairs | None = None
+    past: Past | None = None
 
     @property
     def kind(self) -> TaskKind:
@@ -98,10 +105,17 @@ class LinkTask:
         options = {"random": None} | ({} if self.test is None else {"official": self.test})
         test = lookup(options, settings.name or list(options)[-1], "split")
         _check_edges(graph, relation)
+        earlier, validation, past = graph, self.validation, self.past
         if test is None:
             test = _draw_edges(graph, relation, settings.test, (settings.seed, 0))
-        split = split_training(without(graph, relation, test), relation, settings)
-        split = replace(split, held_out=Pairs.join(split.held_out, test))
+            validation, past = None, None
+        if past:
+            # Later edges serve only to keep true pairs out of the test's false ones.
+            earlier, graph = past.of(graph), past.with_later_edges(graph)
+            test = past.renumber(relation, test)
+            validation = validation and past.renumber(relation, validation)
+        split = split_training(without(earlier, relation, test), relation, settings, validation)
+        split = replace(split, held_out=Pairs.join(split.held_out, test), past=past)
         if not test.true.all():
             return replace(split, test={"fixed": test})
         rng, kinds = np.random.default_rng([settings.seed, 1]), {}

@@ -7,7 +7,7 @@ import pandas as pd
 
 from hetero_experts.data.graph import Graph
 from hetero_experts.data.targets import classes_of, encode_labels, encode_training
-from hetero_experts.data.tasks import NodeTask, Split, TaskKind, draw_lots
+from hetero_experts.data.tasks import NodeTask, Split, TaskKind, TimeSplit, draw_lots
 from hetero_experts.errors import UnsuitedError, preview
 from hetero_experts.progress import notify
 from hetero_experts.storage import storable
@@ -44,8 +44,13 @@ class Shots:
         return pd.DataFrame({"class": self.classes, "shots": np.bincount(self.codes[0])})
 
 
-def few_shot_obstacle(kind: TaskKind) -> str | None:
-    """Why CHoE cannot take on a task of this kind, if it cannot."""
+def few_shot_obstacle(kind: TaskKind, by_time: bool = False) -> str | None:
+    """Why CHoE cannot take on a task of this kind, or one split by time, if it cannot."""
+    if kind == "single-label" and by_time:
+        return (
+            "CHoE and its baselines need the whole graph to fit on, which a split by time "
+            "withholds (split.name=random does not)."
+        )
     if kind == "single-label":
         return None
     task = "link prediction" if kind == "link" else kind
@@ -53,18 +58,20 @@ def few_shot_obstacle(kind: TaskKind) -> str | None:
 
 
 def given_shots(graph: Graph, node_type: str, labels: pd.Series) -> Shots:
-    """One trial that learns from all of ``labels``."""
+    """One trial that learns from all of ``labels``, in an order that their ids decide."""
     targets, _ = encode_training(graph, node_type, labels, labels.iloc[:0])
     if targets.multilabel:
         raise UnsuitedError(few_shot_obstacle("multi-label"))
-    return Shots(targets.classes, targets.rows[None], targets.indicators.argmax(1)[None])
+    order = np.argsort(draw_lots(graph.ids[node_type][targets.rows], 0))
+    rows, codes = targets.rows[order], targets.indicators.argmax(1)[order]
+    return Shots(targets.classes, rows[None], codes[None])
 
 
 def choose_shots(
     graph: Graph, task: NodeTask, split: Split, protocol: str, shots: int, trials: int, seed: int
 ) -> Shots:
     """The trials of a protocol: ``draws``, or one on the training labels of the ``split``."""
-    if obstacle := few_shot_obstacle(task.kind):
+    if obstacle := few_shot_obstacle(task.kind, isinstance(split, TimeSplit)):
         raise UnsuitedError(obstacle)
     if protocol == "draws":
         return draw_shots(graph, task, shots, trials, seed)

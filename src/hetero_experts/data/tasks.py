@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from hetero_experts.config import SplitSettings
+from hetero_experts.data.past import Past
 from hetero_experts.errors import InputError, lookup
 from hetero_experts.storage import storable
 
@@ -31,6 +32,12 @@ class Split:
         return pd.DataFrame(counts).fillna(0).astype(int).reset_index(names="class")
 
 
+@storable("time_split")
+@dataclass(frozen=True, eq=False)
+class TimeSplit(Split):
+    """A split under which only its task's ``past`` may be learned from."""
+
+
 @storable("task")
 @dataclass(frozen=True, eq=False)
 class NodeTask:
@@ -41,11 +48,13 @@ class NodeTask:
         labels: The label of every labelled node.
         fixed_splits: The data owners' splits by name. Each maps ``train``, ``test`` and
             perhaps ``validation`` to ids. One named ``official`` is used by default.
+        past: If ``official`` goes by time, the graph as it was before the test period.
     """
 
     node_type: str
     labels: pd.Series = field(default_factory=lambda: pd.Series(dtype=str))
     fixed_splits: dict[str, dict[str, pd.Index]] = field(default_factory=dict)
+    past: Past | None = None
 
     @property
     def kind(self) -> TaskKind:
@@ -75,7 +84,7 @@ class NodeTask:
             parts["train"], parts["validation"] = hold_out(
                 parts["train"], settings.validation, settings.seed
             )
-        return Split(**parts)
+        return (TimeSplit if self.past and name == "official" else Split)(**parts)
 
 
 def is_multilabel(labels: pd.Series) -> bool:

@@ -1,18 +1,16 @@
 """Turns a node type's attributes into numbers on one scale."""
 
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
+from hetero_experts.data.graph import Attributes
 from hetero_experts.data.words import is_prose, words_of
 from hetero_experts.errors import InputError, preview
 from hetero_experts.storage import storable
-
-Attributes: TypeAlias = pd.DataFrame | sparse.csr_array
 
 # This many mostly zero, never negative columns are a bag of words rather than measurements.
 _SMALLEST_BAG = 256

@@ -52,14 +52,16 @@ def without_inapplicable(catalog: CatalogProtocol, selected: Pipeline) -> Pipeli
     if not any(name.startswith("target.") for name in only_choe.datasets()):
         return selected
     if "target.files" in selected.inputs():
-        kind = catalog.load("target.files").task_kind()
+        files = catalog.load("target.files")
+        kind, by_time = files.task_kind(), files.splits_by_time()
     elif catalog.exists("target.task"):
-        kind = catalog.load("target.task").kind
+        task = catalog.load("target.task")
+        kind, by_time = task.kind, task.past is not None
     else:
         return selected
     if kind == "unlabelled":
         raise InputError("The dataset has no labels. It can only serve as a `source`.")
-    reason = few_shot_obstacle(kind)
+    reason = few_shot_obstacle(kind, by_time and catalog.load("params:split.name") != "random")
     return without_choe(selected, reason) if reason else selected
 
 

@@ -74,7 +74,7 @@ def bundle_choe(
 
 
 def _settings(parameters: Mapping[str, Any]) -> Settings:
-    """Those that the artifacts were made with. One on which they differ reads "1 for a, 2 for b"."""
+    """Those behind the artifacts. One on which they differ reads "1 for a, 2 for b"."""
     agreed = {k: v for k, v in parameters.items() if not (isinstance(v, str) and " for " in v)}
     groups = unflatten(agreed)
     return resolve_settings({name: groups.get(name) for name in Settings.model_fields})

@@ -40,6 +40,7 @@ class HopeFindings:
         reached: With such a head, the share of nodes that reach any dynamic expert.
         cosines: With the HOPE head, the cosines between the prototypes of each head.
         calibration: Of its probabilities.
+        channels: Their estimated sizes.
     """
 
     scores: Scores | LinkScores
@@ -51,6 +52,7 @@ class HopeFindings:
     reached: float | None
     cosines: pd.DataFrame | None = None
     calibration: Calibration = field(default_factory=Calibration)
+    channels: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def summary(self) -> pd.DataFrame:
         return self.path_weights.rename_axis("meta-path").reset_index(name="weight")

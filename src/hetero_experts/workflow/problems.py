@@ -7,12 +7,14 @@ import pandas as pd
 
 from hetero_experts.config import HopeSettings, SplitSettings
 from hetero_experts.data.dataset import Task
+from hetero_experts.data.giveaways import check_giveaways
 from hetero_experts.data.graph import Graph
 from hetero_experts.data.links import LinkSplit, LinkTask
 from hetero_experts.data.metapaths import degrees
 from hetero_experts.data.pairs import Pairs
-from hetero_experts.data.targets import Targets, encode_training
-from hetero_experts.data.tasks import NodeTask, Split
+from hetero_experts.data.past import Past
+from hetero_experts.data.targets import Targets, encode_labels, encode_training
+from hetero_experts.data.tasks import NodeTask, Split, TimeSplit
 from hetero_experts.errors import InputError
 from hetero_experts.learning.embeddings import Encoder
 from hetero_experts.learning.inputs import Prepared
@@ -27,7 +29,7 @@ Encoders = dict[str, Encoder]
 
 
 def split_task(graph: Graph, task: Task, settings: SplitSettings) -> AnySplit:
-    """Divide the labels, or the edges, into training, validation and test."""
+    """Divide the labels, or the edges, into three parts. Refuse a graph that holds the labels."""
     if isinstance(task, LinkTask):
         return task.split(graph, settings)
     split = task.split(settings)
@@ -36,6 +38,7 @@ def split_task(graph: Graph, task: Task, settings: SplitSettings) -> AnySplit:
             f"{len(task.labels)} labels leave none to test on. Label more nodes of each class, "
             "or raise split.test."
         )
+    check_giveaways(graph, task.node_type, split.train)
     return split
 
 
@@ -69,7 +72,7 @@ def problem_of(graph: Graph, task: Task, split: AnySplit) -> Problem:
     if isinstance(split, LinkSplit):
         return _Links(graph, split)
     assert isinstance(task, NodeTask)
-    return _Nodes(graph, task.node_type, split)
+    return _Nodes(graph, task.node_type, split, task.past if isinstance(split, TimeSplit) else None)
 
 
 def inspect(model: Model, prepared: Prepared, scores: Any) -> findings.HopeFindings:
@@ -84,12 +87,16 @@ class _Nodes:
     graph: Graph
     node_type: str
     split: Split
+    past: Past | None
 
     def withhold(self) -> tuple[Graph, Targets, Targets]:
-        graph, split = self.graph, self.split
+        graph, split = self.past.of(self.graph) if self.past else self.graph, self.split
         return graph, *encode_training(graph, self.node_type, split.train, split.validation)
 
     def predict(self, model: Classifier, prepared: Prepared, encoders: Encoders) -> pd.DataFrame:
+        if self.past:
+            training = encode_labels(self.graph, self.node_type, self.split.train, like=model)
+            prepared = Prepared.of(self.graph, prepared.plan, encoders, training)
         probabilities = model.probabilities(model.inputs(prepared))
         return pd.DataFrame(probabilities, self.graph.ids[self.node_type], model.classes)
 
@@ -117,8 +124,9 @@ class _Links:
     def predict(self, model: LinkModel, prepared: Prepared, encoders: Encoders) -> pd.DataFrame:
         # The edges that the network learned from return to the graph.
         pairs = Pairs.join(*link_scoring.held_out(self.split).values())
-        known = Prepared.of(self.split.known_graph(self.graph), prepared.plan, encoders, pairs[:0])
-        return link_scoring.pair_table(self.graph, self.split, model.logits(known, pairs))
+        graph = self.split.known_graph(self.graph)
+        known = Prepared.of(graph, prepared.plan, encoders, pairs[:0])
+        return link_scoring.pair_table(graph, self.split, model.logits(known, pairs))
 
     def tabulate(self, model: LinkModel, probabilities: pd.DataFrame) -> pd.DataFrame:
         return probabilities

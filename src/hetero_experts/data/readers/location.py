@@ -36,6 +36,10 @@ class Location:
         """Read the whole graph to predict on. Tables need hold no labels and no split."""
         return tables.read_graph(self.path) if self.format == TABLES else self.read().whole
 
+    def splits_by_time(self) -> bool:
+        """Whether its ``official`` split withholds all that is later than some moment."""
+        return self.format == TABLES and tables.splits_by_time(self.path)
+
     def files(self) -> list[Path]:
         """List every file that :meth:`read` depends on, in a stable order."""
         return FORMATS[self.format].files(self.path)

@@ -30,7 +30,7 @@ _STRUCTURE_ITERATIONS = 5
 _MOST_INCIDENCES = 50_000_000
 _NEGLIGIBLE = 1e-4
 # In an ordinary table, the direction of least variance may be the one that tells the class.
-_TABLE_WIDTH = 256
+TABLE_WIDTH = 256
 
 
 @storable("node_encoder")
@@ -104,7 +104,7 @@ def fit_svd(
     with progress("Fitting embeddings", len(node_types)) as advance:
         for name in node_types:
             encoders[name] = NodeEncoder.fit(
-                graph, name, settings.embedding_dim, whole_up_to=_TABLE_WIDTH
+                graph, name, settings.embedding_dim, whole_up_to=TABLE_WIDTH
             )
             advance(name)
     return encoders

@@ -1,11 +1,28 @@
 """Nodes of the embeddings stage."""
 
 import numpy as np
+import pandas as pd
 
-from hetero_experts.config import AlignmentSettings
+from hetero_experts.config import AlignmentSettings, EmbeddingSettings
+from hetero_experts.data.channels import ChannelPlan
 from hetero_experts.data.graph import Graph
+from hetero_experts.data.pairs import Pairs
+from hetero_experts.data.targets import Targets
 from hetero_experts.data.tasks import NodeTask
 from hetero_experts.learning import embeddings
+from hetero_experts.progress import console
+from hetero_experts.workflow.footprint import estimate_channels
+from hetero_experts.workflow.overview import Overview
+
+
+def estimate_memory(
+    graph: Graph, plan: ChannelPlan, training: Targets | Pairs, settings: EmbeddingSettings
+) -> pd.DataFrame:
+    """Show what the channels will take."""
+    sizes = (0, len(training)) if isinstance(training, Pairs) else (len(training.classes), 0)
+    footprint = estimate_channels(graph, plan, settings, *sizes)
+    console.print(f"{'Channels':<11}{'; '.join(Overview.channel_lines(footprint))}")
+    return footprint
 
 
 def fit_alignment(

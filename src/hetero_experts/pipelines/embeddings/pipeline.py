@@ -35,6 +35,12 @@ def create_pipeline() -> Pipeline:
     for_hope = of_method(
         "hope",
         Node(
+            nodes.estimate_memory,
+            ["hope.graph", "hope.channel_plan", "hope.training_labels", "params:embeddings"],
+            "hope.footprint",
+            name="estimate_memory",
+        ),
+        Node(
             fit_embeddings,
             ["hope.graph", "hope.channel_plan", "params:embeddings"],
             "hope.encoders",

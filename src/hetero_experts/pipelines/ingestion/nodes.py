@@ -1,10 +1,15 @@
 """Nodes of the ingestion stage."""
 
+from dataclasses import replace
+
 from hetero_experts.data.dataset import Task
 from hetero_experts.data.graph import Graph
 from hetero_experts.data.pairs import Pairs
 from hetero_experts.data.readers import Location
 from hetero_experts.data.targets import Targets
+from hetero_experts.data.tasks import Split
+from hetero_experts.progress import console
+from hetero_experts.workflow.overview import Overview, overview
 from hetero_experts.workflow.problems import AnySplit, problem_of
 
 
@@ -12,6 +17,13 @@ def read_dataset(files: Location) -> tuple[Graph, Task]:
     """Read a graph and, apart from it, its task."""
     dataset = files.read()
     return dataset.whole, dataset.task
+
+
+def summarise_data(graph: Graph, task: Task, split: AnySplit) -> Overview:
+    """Show sizes, degrees, class balance and giveaways. The notes were shown as it was read."""
+    found = overview(graph, task.node_type, split.train if isinstance(split, Split) else None)
+    console.print(repr(replace(found, notes=())))
+    return found
 
 
 def withhold_test_labels(

@@ -11,6 +11,9 @@ def create_pipeline() -> Pipeline:
     """Read each role's graph with the same node, and split the target's labels."""
     read = Pipeline([Node(nodes.read_dataset, "files", ["graph", "task"], name="read_dataset")])
     split = Node(split_task, ["graph", "task", "params:split"], "split", name="split_labels")
+    summary = Node(
+        nodes.summarise_data, ["graph", "task", "split"], "overview", name="summarise_data"
+    )
     withhold = Node(
         nodes.withhold_test_labels,
         ["target.graph", "target.task", "target.split"],
@@ -20,7 +23,7 @@ def create_pipeline() -> Pipeline:
     return Pipeline(
         [
             Pipeline(read, namespace="source", tags=FEW_SHOT),
-            Pipeline([read, split], namespace="target", parameters="split", tags=METHODS),
+            Pipeline([read, split, summary], namespace="target", parameters="split", tags=METHODS),
             of_method("hope", withhold),
         ]
     )

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hetero_experts.config import ChoeSettings, Settings
+from hetero_experts.data.giveaways import check_giveaways
 from hetero_experts.data.graph import Graph
 from hetero_experts.data.schema import Schema
 from hetero_experts.data.shots import given_shots
@@ -21,6 +22,7 @@ from hetero_experts.learning.pretraining import Pool, pretrain
 from hetero_experts.learning.routing import Router, fit_router
 from hetero_experts.learning.tuning import Prompts, tune_prompts
 from hetero_experts.nn.choe.walk import Walk
+from hetero_experts.progress import notify
 from hetero_experts.storage import storable
 from hetero_experts.workflow.estimators.base import Estimator, NodePredictor, nest
 from hetero_experts.workflow.presets import resolve_settings
@@ -133,6 +135,7 @@ class FewShotClassifier(NodePredictor[FewShotState, Routed], kind="few_shot_clas
         shots = given_shots(graph, node_type, labels)
         others = labels.iloc[:0] if validation is None else clean_labels(validation)
         _, held_out = encode_training(graph, node_type, labels, others)
+        notify(*check_giveaways(graph, node_type, labels))
         plan, encoder, diffusion, views, banks = _fit_inputs(graph, node_type, settings)
         router, routed = fit_router(source.pool, views, banks, settings.routing)
         prompts = tune_prompts(router, routed, shots, settings.choe)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from hetero_experts.config import Settings
 from hetero_experts.data.channels import ChannelPlan, plan_channels
+from hetero_experts.data.giveaways import check_giveaways
 from hetero_experts.data.graph import Graph
 from hetero_experts.data.schema import Schema
 from hetero_experts.data.targets import clean_labels, encode_labels, encode_training
@@ -17,6 +18,7 @@ from hetero_experts.learning.embeddings import Encoder, fit_embeddings
 from hetero_experts.learning.inputs import Inputs, Prepared
 from hetero_experts.learning.metrics import Rule
 from hetero_experts.learning.supervised import Classifier, train_classifier
+from hetero_experts.progress import notify
 from hetero_experts.storage import storable
 from hetero_experts.workflow.estimators.base import NodePredictor
 from hetero_experts.workflow.estimators.supervised import Supervised
@@ -66,6 +68,7 @@ class NodeClassifier(Supervised, NodePredictor[HopeState, Inputs], kind="node_cl
         else:
             validation = clean_labels(validation)
         training, held_out = encode_training(graph, node_type, labels, validation)
+        notify(*check_giveaways(graph, node_type, labels))
 
         plan = plan_channels(graph, [node_type], (), settings.channels)
         encoders = fit_embeddings(graph, plan, settings.embeddings)

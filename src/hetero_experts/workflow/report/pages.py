@@ -1,6 +1,7 @@
 """Fills the report templates. Everything that comes from the user's files is escaped."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -8,9 +9,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from hetero_experts.config import flatten
 from hetero_experts.data.dataset import Task
-from hetero_experts.data.graph import Graph
 from hetero_experts.learning.link_metrics import HITS
 from hetero_experts.workflow.findings import BaselineFindings, ChoeFindings, HopeFindings
+from hetero_experts.workflow.overview import Overview
 from hetero_experts.workflow.report.charts import line_chart, reliability_chart
 from hetero_experts.workflow.scoring import MAJORITY, format_score
 from hetero_experts.workflow.studies import tables
@@ -34,7 +35,7 @@ _TEMPLATES.globals.update(
 
 
 def render_run_report(
-    graph: Graph,
+    overview: Overview,
     task: Task,
     hope: HopeFindings | None,
     choe: ChoeFindings | None,
@@ -44,7 +45,7 @@ def render_run_report(
     """Return the report of one run, on whichever methods it has findings for.
 
     Args:
-        graph: The target graph.
+        overview: Of the target graph.
         task: Its task.
         hope: The supervised model's findings.
         choe: The few-shot model's findings.
@@ -53,7 +54,8 @@ def render_run_report(
     """
     page = _TEMPLATES.get_template("run.html")
     findings = {"hope": hope, "choe": choe, "baseline": baseline}
-    return page.render(graph=graph, task=task, **findings, settings=flatten(parameters))
+    overview = replace(overview, channels=hope.channels) if hope else overview
+    return page.render(overview=overview, task=task, **findings, settings=flatten(parameters))
 
 
 def render_study_report(study: Study, results: Results) -> str:

@@ -5,7 +5,8 @@ from hetero_experts.data.readers.tables.assembly import (
     read,
     read_graph,
     recognises,
+    splits_by_time,
     task_kind,
 )
 
-__all__ = ["files", "read", "read_graph", "recognises", "task_kind"]
+__all__ = ["files", "read", "read_graph", "recognises", "splits_by_time", "task_kind"]

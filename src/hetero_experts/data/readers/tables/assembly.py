@@ -1,24 +1,33 @@
 """Puts the tables of a ``graph.yml`` together into a graph and its task."""
 
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 import pandas as pd
 
-from hetero_experts.data.dataset import Dataset
+from hetero_experts.data.dataset import Dataset, Task
 from hetero_experts.data.frames import build_graph
-from hetero_experts.data.graph import Graph, Relation
+from hetero_experts.data.graph import Graph
 from hetero_experts.data.links import LinkTask
 from hetero_experts.data.readers.faults import reading
-from hetero_experts.data.readers.tables.cells import as_lists, note_lookalikes
-from hetero_experts.data.readers.tables.labels import tidy_labels
-from hetero_experts.data.readers.tables.leaks import refuse_label_leaks, refuse_link_leaks
-from hetero_experts.data.readers.tables.rows import Rows
+from hetero_experts.data.readers.tables import leaks
+from hetero_experts.data.readers.tables.cells import note_lookalikes
+from hetero_experts.data.readers.tables.edges import EdgeTables, merge_entries, read_edges
+from hetero_experts.data.readers.tables.headers import plain
+from hetero_experts.data.readers.tables.held_out import links_by_column, links_by_time
+from hetero_experts.data.readers.tables.labels import label_kind, node_task
+from hetero_experts.data.readers.tables.nodes import NodeTable, read_keyed, read_nodes
 from hetero_experts.data.readers.tables.sources import find_files
-from hetero_experts.data.readers.tables.spec import Classify, Edges, GraphSpec, Nodes, load_spec
+from hetero_experts.data.readers.tables.spec import GraphSpec, Table, load_spec
+from hetero_experts.data.readers.tables.timeline import Cuts, Timeline
+from hetero_experts.data.readers.tables.whole_ids import with_whole_ids
 from hetero_experts.data.tasks import NodeTask, TaskKind
-from hetero_experts.errors import InputError, preview, unknown_name
+from hetero_experts.errors import InputError, unknown_name
+from hetero_experts.progress import notify
 
-EdgeTables = dict[tuple[str, str, str], pd.DataFrame]
+AnyTable = TypeVar("AnyTable", bound=Table)
 
 
 def recognises(path: Path) -> bool:
@@ -31,42 +40,72 @@ def files(path: Path) -> list[Path]:
     spec = _checked_spec(path)
     tables = [*spec.nodes.values(), *spec.edges]
     found = [file for table in tables for file in find_files(table, path.parent)]
+    if (goal := spec.task.classify) and goal.labels:
+        with suppress(InputError):  # tables to predict on come without it
+            found += find_files(goal.labels, path.parent)
     return list(dict.fromkeys([path, *found]))
 
 
 def task_kind(path: Path) -> TaskKind:
-    """Read only the ids and labels of the target's table, which may turn out to have no label."""
+    """Read only the ids and labels, which may turn out to be all blank."""
     spec = _checked_spec(path)
     if not (goal := spec.task.classify):
         return "link" if spec.task.link else "unlabelled"
-    table = spec.nodes[goal.type].model_copy(update={"features": []})
-    return NodeTask(goal.type, _read_nodes(table, goal, path.parent, [])[1]).kind
+    rows, _ = read_keyed(goal.labels or spec.nodes[goal.type], [goal.label], path.parent, [])
+    return label_kind(rows, goal)
+
+
+def splits_by_time(path: Path) -> bool:
+    """Whether the ``official`` split goes by time."""
+    parts = load_spec(path).task.parts
+    return bool(parts and parts.test_from)
 
 
 def read(path: Path) -> Dataset:
     """Read every table and join them."""
-    spec = _checked_spec(path)
-    notes: list[str] = []
-    link, nodes = spec.task.link, {}
-    task = LinkTask(link.find(spec.edges)) if link else NodeTask(spec.task.node_type)
-    for name, table in spec.nodes.items():
-        goal = spec.task.classify if not link and name == spec.task.node_type else None
-        nodes[name], labels = _read_nodes(table, goal, path.parent, notes)
-        if goal:
-            task = NodeTask(name, labels)
+    spec, folder, notes = _checked_spec(path), path.parent, list[str]()
+    goal, link = spec.task.classify, spec.task.link
+    with reading(path):
+        cuts = Cuts.of(spec.task.parts)
+        spec = leaks.with_shared_times(spec, folder) if cuts else spec
+        leaks.check_times(spec, notes)
 
-    edges = _read_relations(spec.edges, path.parent, notes)
-    _note_lookalike_ids(nodes, edges, notes)
-    return Dataset(build_graph(nodes, edges, spec.unlisted, spec.metapaths, notes), task)
+    labelled = {goal.type: goal} if goal and not goal.labels else {}
+    nodes = {
+        name: read_nodes(table, folder, notes, labelled.get(name), cuts)
+        for name, table in spec.nodes.items()
+    }
+    divided = {link.find(spec.edges): link.parts} if link else {}
+    tables = [
+        read_edges(entry, folder, notes, cuts=cuts, parts=divided.get(entry.relation))
+        for entry in spec.edges
+    ]
+    graph, edges = _join(spec, nodes, tables, notes)
+
+    times = {name: table.times for name, table in nodes.items()}
+    dated = (cuts, Timeline.of(graph, times, edges)) if cuts else None
+    task = _read_task(spec, folder, graph, nodes, edges, dated, notes)
+    later = [note for note in dict.fromkeys(notes) if note not in graph.notes]
+    for note in later:
+        notify(note)
+    return Dataset(replace(graph, notes=(*graph.notes, *later)), task)
 
 
 def read_graph(path: Path) -> Graph:
     """Read the whole graph, and nothing that only the task needs. A relation may be empty."""
-    spec, notes = load_spec(path), list[str]()
-    nodes = {name: _read_nodes(t, None, path.parent, notes)[0] for name, t in spec.nodes.items()}
-    edges = _read_relations(spec.edges, path.parent, notes, may_be_empty=True)
-    _note_lookalike_ids(nodes, edges, notes)
-    return build_graph(nodes, edges, spec.unlisted, spec.metapaths, notes)
+    spec, folder, notes = load_spec(path), path.parent, list[str]()
+    task_columns = leaks.task_columns(spec, folder)
+
+    def unfiltered(table: AnyTable) -> AnyTable:
+        skipped = [plain(name) for name, holds in task_columns if holds(table)]
+        where = {name: rule for name, rule in table.where.items() if plain(name) not in skipped}
+        for name in sorted(table.where.keys() - where.keys()):
+            notes.append(f"{', '.join(table.file)}: `where` on the task's {name!r} is skipped.")
+        return table.model_copy(update={"where": where})
+
+    nodes = {name: read_nodes(unfiltered(t), folder, notes) for name, t in spec.nodes.items()}
+    tables = [read_edges(unfiltered(e), folder, notes, may_be_empty=True) for e in spec.edges]
+    return _join(spec, nodes, tables, notes)[0]
 
 
 def _checked_spec(path: Path) -> GraphSpec:
@@ -74,85 +113,59 @@ def _checked_spec(path: Path) -> GraphSpec:
     ends = [end.type for entry in spec.edges for end in (entry.source, entry.target)]
     with reading(path):
         if link := spec.task.link:
-            refuse_link_leaks(spec, link.find(spec.edges), path.parent)
+            leaks.refuse_link_leaks(spec, link.find(spec.edges), path.parent)
         elif spec.task.node_type not in (known := dict.fromkeys([*spec.nodes, *ends])):
             raise unknown_name("node type", spec.task.node_type, known)
-        if goal := spec.task.classify:
-            if goal.type not in spec.nodes:
-                raise InputError(f"{goal.type!r} needs a table under `nodes` to hold its labels.")
-            refuse_label_leaks(spec, goal, path.parent)
+        if (goal := spec.task.classify) and not goal.labels and goal.type not in spec.nodes:
+            raise InputError(
+                f"{goal.type!r} needs a table under `nodes` to hold its labels, or one under "
+                "`task.classify.labels`."
+            )
+        leaks.refuse_task_leaks(spec, path.parent)
     return spec
 
 
-def _read_nodes(
-    table: Nodes, goal: Classify | None, folder: Path, notes: list[str]
-) -> tuple[pd.DataFrame, pd.Series]:
-    """Return the attributes and the labels, both by id."""
-    columns = table.id + [feature.column for feature in table.features]
-    rows = Rows(table, folder, columns + ([goal.label] if goal else []), notes)
-    ids = rows.key(table.id)
-    if ids.isna().all():
-        raise InputError(f"{rows.name}: no row has an id in {preview(map(repr, table.id))}.")
-    if ids.hasnans:
-        notes.append(f"{rows.name}: dropped {ids.isna().sum():,} of {len(ids):,} rows with no id.")
-        ids = ids.dropna()
-        rows.frame = rows.frame.loc[ids.index]
-    attributes = pd.DataFrame({f.column: rows.attribute(f) for f in table.features}, ids.index)
-    items = rows.items(goal.label, goal.split) if goal else pd.Series(dtype=str)
-
-    if not ids.is_unique:
-        content = attributes.assign(**({goal.label: as_lists(items)} if goal else {}))
-        ids = _merge_repeats(ids, content, rows.name, notes)
-        items = items[items.index.isin(ids.index)]
-    attributes = attributes.loc[ids.index].set_axis(pd.Index(ids).rename(None))
-    labels = items.set_axis(pd.Index(ids[items.index]).rename(None)).rename(None)
-    if goal:
-        labels = tidy_labels(labels, goal, notes)
-        if rows.holds_lists(goal.label, goal.split):
-            labels = as_lists(labels)
-    return attributes, labels
-
-
-def _merge_repeats(ids: pd.Series, content: pd.DataFrame, name: str, notes: list[str]) -> pd.Series:
-    """Keep the first row of each id, provided that its other rows say the same."""
-    for column in content:
-        versions = content[column].astype(str).groupby(ids, sort=False).nunique(dropna=False)
-        if len(conflicts := versions.index[versions > 1]):
-            raise InputError(
-                f"{name}: the rows with the id {preview(map(repr, conflicts), 3)} differ in "
-                f"{column!r}. Keep one row for each node, or make `id` a list of columns."
-            )
-    notes.append(f"{name}: merged {ids.duplicated().sum():,} rows that repeat another.")
-    return ids.drop_duplicates()
-
-
-def _read_relations(
-    entries: list[Edges], folder: Path, notes: list[str], may_be_empty: bool = False
-) -> EdgeTables:
-    found: dict[Relation, list[pd.DataFrame]] = {}
-    for entry in entries:
-        found.setdefault(entry.relation, []).append(_read_edges(entry, folder, notes, may_be_empty))
-    for relation, parts in found.items():
-        if len(parts) > 1:
-            notes.append(f"{relation}: merged {len(parts)} entries into one relation.")
-    return {relation: pd.concat(parts) for relation, parts in found.items()}
-
-
-def _read_edges(entry: Edges, folder: Path, notes: list[str], may_be_empty: bool) -> pd.DataFrame:
-    rows = Rows(entry, folder, entry.source.column + entry.target.column, notes, may_be_empty)
-    sources, targets = (
-        rows.key(end.column) if len(end.column) > 1 else rows.items(end.column[0], end.split)
-        for end in (entry.source, entry.target)
-    )
-    return sources.to_frame("source").join(targets.rename("target"))
-
-
-def _note_lookalike_ids(
-    nodes: dict[str, pd.DataFrame], edges: EdgeTables, notes: list[str]
-) -> None:
-    spellings = {name: [table.index.to_series()] for name, table in nodes.items()}
+def _join(
+    spec: GraphSpec, nodes: dict[str, NodeTable], tables: list[pd.DataFrame], notes: list[str]
+) -> tuple[Graph, EdgeTables]:
+    """The graph, and the rows of each of its relations."""
+    attributes = {name: table.attributes for name, table in nodes.items()}
+    edges = with_whole_ids(attributes, merge_entries(spec.edges, tables, notes), notes)
+    mentions: dict[str, list[pd.Series]] = {name: [] for name in attributes}
     for (source, _, target), pairs in edges.items():
-        spellings.setdefault(source, []).append(pairs["source"])
-        spellings.setdefault(target, []).append(pairs["target"])
-    for name, columns in spellings.items():
-        note_lookalikes(pd.concat(columns, ignore_index=True), f"Ids of {name!r}", notes)
+        mentions.setdefault(source, []).append(pairs["source"])
+        mentions.setdefault(target, []).append(pairs["target"])
+    for name, columns in mentions.items():
+        listed = [attributes[name].index.to_series()] if name in attributes else []
+        note_lookalikes(pd.concat(listed + columns, ignore_index=True), f"Ids of {name!r}", notes)
+        if listed and columns and spec.nodes[name].isolated == "drop":
+            linked = listed[0].isin(pd.concat(columns).unique())
+            notes.append(f"{name}: dropped {(~linked).sum():,} nodes that no edge mentions.")
+            attributes[name] = attributes[name][linked]
+    graph = build_graph(attributes, dict(edges.items()), spec.unlisted, spec.metapaths, notes)
+    return graph, edges
+
+
+def _read_task(
+    spec: GraphSpec,
+    folder: Path,
+    graph: Graph,
+    nodes: dict[str, NodeTable],
+    edges: EdgeTables,
+    dated: tuple[Cuts, Timeline] | None,
+    notes: list[str],
+) -> Task:
+    if link := spec.task.link:
+        relation = link.find(spec.edges)
+        if link.parts is None:
+            return LinkTask(relation)
+        if dated:
+            return links_by_time(relation, dated[1], dated[0], link.parts, notes)
+        return links_by_column(graph, relation, edges[relation], link.parts, notes)
+    if not (goal := spec.task.classify):
+        return NodeTask(spec.task.node_type)
+    if goal.labels is None:
+        return node_task(nodes[goal.type].rows, nodes[goal.type].ids, goal, graph, dated)
+    timed = [goal.labels.time.column] if dated and goal.labels.time else []
+    rows, ids = read_keyed(goal.labels, goal.columns + timed, folder, notes)
+    return node_task(rows, ids, goal, graph, dated)

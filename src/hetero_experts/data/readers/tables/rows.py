@@ -1,5 +1,6 @@
 """The rows of one table in ``graph.yml``, and their columns as ids, attributes and labels."""
 
+import re
 from contextlib import AbstractContextManager
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from hetero_experts.data.readers.faults import reading
 from hetero_experts.data.readers.tables import cells, quantities
 from hetero_experts.data.readers.tables.sources import find_files, read_file
 from hetero_experts.data.readers.tables.spec import Condition, Feature, Table
+from hetero_experts.data.words import is_prose, words_of
 from hetero_experts.errors import InputError, preview
 
 
@@ -36,6 +38,7 @@ class Rows:
         self.name = ", ".join(table.file)
         wanted = list(dict.fromkeys([*columns, *table.where]))
         parts = [read_file(path, table, wanted) for path in find_files(table, folder)]
+        notes += [f"{self.name}: {part.attrs['note']}" for part in parts if "note" in part.attrs]
         self.has_semicolons = any(part.attrs.get("separator") == ";" for part in parts)
         self.frame = pd.concat(parts, ignore_index=True)
         if self.frame.empty:
@@ -71,7 +74,7 @@ class Rows:
         return items
 
     def attribute(self, feature: Feature) -> pd.Series:
-        """Return a column as numbers, vectors, dates, categories or lists of categories."""
+        """Return a column as numbers, vectors, dates, categories, or lists of those or words."""
         name, column = feature.column, self.frame[feature.column]
         with self._about(name):
             if holds_vectors(column):
@@ -79,11 +82,27 @@ class Rows:
             if self.holds_lists(name, feature.split):
                 return cells.as_lists(cells.as_items(column, feature.split, self.table.missing))
             column = self._without_markers(name)
+            if feature.type == "text":
+                return words_of(cells.as_text(column))
             kind = feature.type or ("date" if feature.format else quantities.infer_type(column))
             values = self._convert(column, kind, feature.format)
-        if kind == "category":
+        if kind == "category" and not is_prose(values):
             cells.note_lookalikes(values, f"Categories of {name!r}", self.notes)
         return values
+
+    def quantity(self, name: str, kind: str, reason: str, format: str | None = None) -> pd.Series:
+        """Return a column that must hold each row's ``number`` or ``date``, for some reason."""
+        with self._about(name):
+            column = self._without_markers(name)
+            if len(column) and column.isna().all():
+                raise InputError("every cell is blank.")
+            if len(column) and kind != ("date" if format else quantities.infer_type(column)):
+                examples = preview(map(repr, cells.as_text(column).dropna().unique()[:2]))
+                raise InputError(f"{reason}. These are {'dates ' * bool(format)}like {examples}.")
+            try:
+                return self._convert(column, kind, format)
+            except InputError as error:  # only a feature can be given another type
+                raise InputError(re.sub(r", or give the column .*", ".", str(error))) from None
 
     def _about(self, column: str) -> AbstractContextManager[None]:
         return reading(f"{self.name}, column {column!r}")

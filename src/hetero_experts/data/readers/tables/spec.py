@@ -93,11 +93,27 @@ class Table(_Section):
         return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name
 
 
-class Nodes(Table):
-    """A table with one row for each node of a type."""
+class Time(_Section):
+    """The column that says when a row came to be: numbers, or dates."""
+
+    shorthand = "column"
+
+    column: Name
+    format: Name | None = None
+
+
+class Keyed(Table):
+    """A table whose rows each name a node."""
 
     id: Names
+    time: Time | None = None
+
+
+class Nodes(Keyed):
+    """A table with one row for each node of a type."""
+
     features: Annotated[list[Feature], _one_or_more] = []
+    isolated: Literal["keep", "drop"] = "keep"
 
 
 class End(_Section):
@@ -120,10 +136,37 @@ class Edges(Table):
     name: Name
     source: End
     target: End
+    weight: Name | None = None
+    time: Time | None = None
 
     @property
     def relation(self) -> Relation:
         return Relation(self.source.type, self.name, self.target.type)
+
+
+class Parts(_Section):
+    """The official split: by a column and the values that stand for each part, or by time."""
+
+    shorthand = "column"
+
+    column: Name | None = None
+    train: Names | None = None
+    validation: Names | None = None
+    test: Names | None = None
+    unused: Names | None = None
+    validation_from: Name | None = None
+    test_from: Name | None = None
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        by_column = self.column or self.train or self.validation or self.test or self.unused
+        by_time = self.validation_from or self.test_from
+        if (by_column and by_time) or not (self.column or self.test_from):
+            raise ValueError(
+                "give either `column`, perhaps with the values of each part, or `test_from`, "
+                "perhaps with `validation_from`."
+            )
+        return self
 
 
 class Pretrain(_Section):
@@ -133,10 +176,13 @@ class Pretrain(_Section):
 
 
 class Classify(Pretrain):
-    """Predict a column of a node table."""
+    """Predict a column of a node table, or of a table of ``labels``."""
 
     label: Name
+    labels: Keyed | None = None
     split: Name | None = None
+    multilabel: bool = False
+    parts: Parts | None = None
     merge: dict[Name, Names] = {}
     min_class_size: Annotated[int, Field(ge=1)] = 1
 
@@ -147,6 +193,11 @@ class Classify(Pretrain):
             raise ValueError(f"`merge` puts {max(names, key=names.count)!r} in two classes.")
         return self
 
+    @property
+    def columns(self) -> list[str]:
+        """The columns of the labels and of their parts."""
+        return [self.label, *([self.parts.column] if self.parts and self.parts.column else [])]
+
 
 class Link(_Section):
     """Predict the edges of a relation. Its end types are needed only to tell namesakes apart."""
@@ -154,6 +205,7 @@ class Link(_Section):
     relation: Name
     source: Name | None = None
     target: Name | None = None
+    parts: Parts | None = None
 
     def find(self, entries: list[Edges]) -> Relation:
         """Return the one relation of these entries that is meant."""
@@ -192,6 +244,10 @@ class Task(_Section):
     def node_type(self) -> str:
         """The target type, unless the task is `link`."""
         return next(goal.type for goal in (self.classify, self.pretrain) if goal)
+
+    @property
+    def parts(self) -> Parts | None:
+        return next((goal.parts for goal in (self.classify, self.link) if goal), None)
 
 
 class GraphSpec(_Section):

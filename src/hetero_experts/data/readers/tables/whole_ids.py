@@ -2,14 +2,14 @@
 
 import pandas as pd
 
+from hetero_experts.data.readers.tables.edges import EdgeTables
+
 _WHOLE_FLOAT = r"-?(?:0|[1-9]\d{0,14})\.0"
 
 
 def with_whole_ids(
-    nodes: dict[str, pd.DataFrame],
-    edges: dict[tuple[str, str, str], pd.DataFrame],
-    notes: list[str],
-) -> dict[tuple[str, str, str], pd.DataFrame]:
+    nodes: dict[str, pd.DataFrame], edges: EdgeTables, notes: list[str]
+) -> EdgeTables:
     """Take the ``.0`` off edge ends whose ids all have it, if no other id of the type has a point.
 
     Ids such as the versions ``1.0`` and ``1.5`` therefore stay as they are.
