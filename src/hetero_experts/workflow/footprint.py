@@ -4,7 +4,13 @@ import numpy as np
 import pandas as pd
 
 from hetero_experts.config import EmbeddingSettings, SplitSettings
-from hetero_experts.data.channels import ChannelPlan
+from hetero_experts.data.channels import (
+    FEWER_FEATURES,
+    FEWER_LABELS,
+    ChannelPlan,
+    check_memory,
+    check_size,
+)
 from hetero_experts.data.graph import Graph
 from hetero_experts.data.metapaths import steps_from
 from hetero_experts.data.reach import by_lot
@@ -49,6 +55,15 @@ def estimate_channels(
             rows.append((f"{role} degrees", "labels", num_pairs, num_pairs * count))
     table = pd.DataFrame(rows, columns=COLUMNS)
     return table.assign(bytes=table["bytes"] * _BYTES)
+
+
+def check_fits(channels: pd.DataFrame, plan: ChannelPlan) -> None:
+    """Refuse, before any embedding is fitted, channels above the plan's or the machine's limit."""
+    labels = channels["kind"] == "labels"
+    sizes = {FEWER_FEATURES: channels["bytes"][~labels], FEWER_LABELS: channels["bytes"][labels]}
+    for remedy, each in sizes.items():
+        check_size(plan, each.sum() // _BYTES, remedy)
+    check_memory(channels["bytes"].sum(), max(sizes, key=lambda remedy: sizes[remedy].sum()))
 
 
 def count_pairs(edges: float, split: SplitSettings) -> int:
