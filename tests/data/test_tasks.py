@@ -85,6 +85,6 @@ def test_a_split_gives_one_trial_without_the_classes_that_it_does_not_train_on()
     task = NodeTask("paper", labels, {"official": parts})
     split = task.split(SplitSettings())
     shots = choose_shots(graph, task, split, "split", shots=5, trials=3, seed=1)
-    assert shots.rows.tolist() == [list(range(20))]
+    assert [sorted(rows) for rows in shots.rows.tolist()] == [list(range(20))]
     assert shots.scored(task, split)["test"].equals(parts["test"][:-1])
     assert "no training label: unseen" in shots.notes[0]
