@@ -209,6 +209,11 @@ hope.label_channels:
 
 # Pre-training and training
 
+# The state of training that is under way, or was interrupted.
+checkpoints:
+  type: hetero_experts.orchestration.inputs.Folder
+  path: data/06_models/checkpoints
+
 choe.shots:
   type: ${_artifact}
   filepath: data/05_model_input/${_target}/shots.safetensors
@@ -341,11 +346,6 @@ report:
   metadata: {kedro-viz: {layer: reporting}, track: file}
 
 # Prediction
-
-prediction.graph:
-  type: MemoryDataset
-  copy_mode: assign
-  metadata: {kedro-viz: {layer: ingested}}
 
 prediction.hope:
   type: ${_table}

@@ -17,6 +17,7 @@ if "OMP_WAIT_POLICY" not in os.environ:
 
 if TYPE_CHECKING:
     from hetero_experts import nn
+    from hetero_experts.data.generator import generate
     from hetero_experts.data.graph import Graph
     from hetero_experts.data.readers import load_dataset
     from hetero_experts.errors import InputError
@@ -37,6 +38,7 @@ __all__ = [
     "LinkPredictor",
     "NodeClassifier",
     "describe",
+    "generate",
     "load_dataset",
     "load_model",
     "nn",
@@ -46,6 +48,7 @@ _HOMES = {
     "Graph": "data.graph",
     "InputError": "errors",
     "describe": "workflow.overview",
+    "generate": "data.generator",
     "load_dataset": "data.readers",
 }
 

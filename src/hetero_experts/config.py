@@ -343,6 +343,10 @@ class Settings(Block):
     """`default`, or `paper` for the published equations and settings."""
     seed: Seed = 1
     """Seeds weights, dropout, masks and the draws of shots."""
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    """[Where](performance.md#device-and-precision) networks are trained. `auto` takes any GPU."""
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    """Of HOPE's backbone and head while training. `auto` is bfloat16 if the device has it."""
     split: SplitSettings = SplitSettings()
     metapaths: MetaPathSettings = MetaPathSettings()
     channels: ChannelSettings = ChannelSettings()

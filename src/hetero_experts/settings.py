@@ -5,10 +5,10 @@ from hetero_experts.orchestration.config_loader import (
     folder_resolver,
     study_folder_resolver,
 )
-from hetero_experts.orchestration.hooks import ProgressHooks, ProvenanceHooks
+from hetero_experts.orchestration.hooks import CheckpointHooks, ProgressHooks, ProvenanceHooks
 from hetero_experts.orchestration.session import Session
 
-HOOKS = (ProgressHooks(), ProvenanceHooks())
+HOOKS = (ProgressHooks(), CheckpointHooks(), ProvenanceHooks())
 SESSION_CLASS = Session
 CONFIG_LOADER_CLASS = SettingsLoader
 CONFIG_LOADER_ARGS = {

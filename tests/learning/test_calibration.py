@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hetero_experts as hx
-from hetero_experts.data.targets import Targets
 from hetero_experts.learning import nearest
 from hetero_experts.learning.calibration import Calibration, calibration_error, reliability
 from tests.generated import league, library
@@ -84,8 +83,8 @@ def test_the_vote_is_the_naive_one_without_a_nodes_own_label(seed):
     measures, scales = rng.integers(4, size=(30, 2)).astype(float), np.array([1.0, 0.5])
     rows = np.sort(rng.choice(30, 20, replace=False))
     indicators = np.eye(3, dtype=bool)[rng.integers(3, size=20)]
-    training = Targets(pd.RangeIndex(3), rows, indicators, np.zeros(20), False, 30)
-    actual = nearest.Vote(scales, voters=16).logits(measures, training, np.arange(30))
+    vote = nearest.Vote.of(pd.DataFrame(measures).iloc[rows], indicators.argmax(1), scales, 16)
+    _, actual = vote.poll(pd.DataFrame(measures), 3)
     weights = 1 / (np.square((measures[:, None] - measures[rows]) * scales).sum(2) + 1e-6)
     votes = (weights * (np.arange(30)[:, None] != rows)) @ indicators
     np.testing.assert_allclose(actual.exp(), votes / votes.sum(1, keepdims=True) + 0.01, atol=1e-4)
@@ -96,7 +95,7 @@ def test_the_vote_finds_many_small_regions_and_ignores_a_useless_column(tmp_path
     places = pd.DataFrame(rng.random((1000, 3)).round(2), columns=["x", "y", "noise"])
     labels = (places["x"] * 5.99).astype(int) * 6 + (places["y"] * 5.99).astype(int)
 
-    def graph(order):
+    def graph(order, places=places):
         roads = pd.DataFrame({"place": order, "road": order % 7})
         return hx.Graph.from_frames({"place": places.loc[order]}, {("place", "on", "road"): roads})
 
@@ -110,6 +109,9 @@ def test_the_vote_finds_many_small_regions_and_ignores_a_useless_column(tmp_path
     scores = [(each.predict(whole)[800:] == labels[800:]).mean() for each in (voted, alone)]
     assert scores[0] > 0.8 > scores[1]
     assert voted.explain(whole).mean().idxmax() == nearest.NAME
+    assert (voted.predict(graph(np.arange(799, 1000))) == labels[799:]).mean() > 0.8
+    blanks = graph(np.arange(1000), places.assign(x=np.nan))
+    assert (voted.explain(blanks)[nearest.NAME] == 0).all()
     voted.save(tmp_path)
     shuffled = hx.load_model(tmp_path).predict_proba(graph(rng.permutation(1000)), labels.index)
     np.testing.assert_allclose(shuffled, voted.predict_proba(whole), atol=1e-4)

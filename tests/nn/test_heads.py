@@ -4,6 +4,8 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from torch.func import functional_call
+from torch.utils.flop_counter import FlopCounterMode
 
 from hetero_experts.nn import HopeHead, TopTwoHead
 
@@ -71,11 +73,22 @@ def test_the_penalty_is_equation_9_times_lambda():
 
 
 def test_an_expert_computes_only_the_rows_routed_to_it():
-    head, rows = HopeHead(4, 6, 2, threshold=0.99), []
-    for expert in head.experts:
-        expert.register_forward_pre_hook(lambda _, inputs: rows.append(len(inputs[0])))
-    head(torch.randn(80, 4, 6))
-    assert rows == [10] * 4
+    head, views = HopeHead(4, 6, 2, threshold=0.99), torch.randn(128, 4, 6)
+    with FlopCounterMode(display=False) as counter:
+        head(views)
+    assert counter.get_flop_counts()["Global"][torch.ops.aten.baddbmm] == 2 * 4 * 16 * 6 * 6
+
+
+def test_the_gradients_of_the_scores_and_of_prelu_are_right():
+    torch.manual_seed(0)
+    head = HopeHead(3, 4, 2, threshold=0.2, dropout=0).double()
+    parameters = dict(head.named_parameters())
+
+    def run(views, *values):
+        return functional_call(head, dict(zip(parameters, values, strict=True)), views)
+
+    views = torch.randn(12, 3, 4, dtype=torch.float64, requires_grad=True)
+    assert torch.autograd.gradcheck(run, (views, *parameters.values()))
 
 
 @pytest.mark.parametrize("threshold", [-0.9, 0.2, 0.99])

@@ -67,3 +67,19 @@ def test_a_model_outlives_the_stages_that_it_was_made_from(project):
     table = pd.read_csv(project.versions("hope_predictions.csv")[-1])
     assert table.query("source == 'newcomer'")["rank"].tolist() == [1, 2, 3]
     assert "applies only" in project.run("--params", "trained_on=planes", fails=True)
+
+
+def test_codes_stay_text_when_todays_look_like_numbers(project):
+    file = project.graph_yml.with_name("papers.csv")
+    papers = pd.read_csv(file)
+    papers["language"] = papers["language"].replace({"de": "007", "en": "A1"})
+    papers.loc[::10, "language"] = "7"
+    papers.to_csv(file, index=False)
+    project.run("--pipelines", "hope", "--params", "hope.epochs=2,channels.hops=0")
+    before, codes = latest(project, "hope"), papers.set_index("doi")["language"]
+    papers.assign(language=papers["language"].where(papers.index < 9, "007")).to_csv(file)
+    project.run("--pipelines", "prediction")
+    same = codes.index[codes == "007"]
+    np.testing.assert_allclose(
+        *(t["confidence"][same] for t in (latest(project, "hope"), before)), 1e-5
+    )

@@ -1,9 +1,12 @@
 """Chooses what a backbone reads of a graph: meta-paths, subgraphs or whole neighbourhoods."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import pandas as pd
+import psutil
 
 from hetero_experts.config import ChannelSettings, NamedPaths
 from hetero_experts.data.graph import Graph
@@ -16,6 +19,9 @@ from hetero_experts.storage import storable
 
 # A pair's walks are counted one source at a time, and a fourth step reaches most of a graph.
 _MAX_WALK_HOPS = 3
+
+FEWER_FEATURES = "channels.hops or embeddings.embedding_dim"
+FEWER_LABELS = "channels.label_hops"
 
 
 @storable("channel_plan")
@@ -115,6 +121,18 @@ def check_size(plan: ChannelPlan, cells: int, remedy: str) -> None:
         raise InputError(
             f"The channels would take {gigabytes:.3g} GB, above "
             f"channels.max_gigabytes={plan.max_gigabytes:g}. Raise that, or lower {remedy}."
+        )
+
+
+def check_memory(size: float, remedy: str) -> None:
+    """Refuse a job whose arrays take more bytes than the machine, or its container, has."""
+    limit = psutil.virtual_memory().total
+    with suppress(OSError, ValueError):
+        limit = min(limit, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    if size > limit:
+        raise InputError(
+            f"This would take about {size / 1e9:.3g} GB of memory, and there are "
+            f"{limit / 1e9:.3g} GB. Lower {remedy}."
         )
 
 

@@ -40,7 +40,7 @@ class _Bar(NamedTuple):
     luck: float
 
 
-_COPY = _Bar(errors=0.05, doubt=0, luck=1e-6)
+_COPY = _Bar(errors=0, doubt=0, luck=1e-6)
 _GIVEAWAY = _Bar(errors=0.1, doubt=2, luck=1e-4)
 
 

@@ -7,19 +7,23 @@ import torch
 from scipy import sparse
 from torch.nn import functional as F
 
-from hetero_experts.data.channels import ChannelPlan, check_size
+from hetero_experts.data.channels import FEWER_FEATURES, FEWER_LABELS, ChannelPlan, check_size
 from hetero_experts.data.graph import Graph
 from hetero_experts.data.metapaths import MetaPath, Step, Walk
 from hetero_experts.data.subgraphs import Subgraph
 from hetero_experts.data.targets import NUM_FOLDS, Targets
 from hetero_experts.errors import InputError
 from hetero_experts.progress import progress
+from hetero_experts.storage import spill
 
 Operators = dict[Step, sparse.csr_array]
 """For each step, the matrix that takes a node to the weighted mean of its neighbours."""
 
 Channels = dict[str, np.ndarray]
-"""For each meta-path's or subgraph's name, a float32 ``[nodes or pairs, width]`` array."""
+"""For each meta-path's or subgraph's name, a float32 ``[nodes or pairs, width]`` array.
+
+Large ones are memory-mapped.
+"""
 
 
 def build_operators(graph: Graph, plan: ChannelPlan) -> Operators:
@@ -34,15 +38,15 @@ def propagate_features(
     widest = max(array.shape[1] for array in features.values())
     cells = sum(len(features[p.start]) * features[p.end].shape[1] for p in plan.feature_paths)
     cells += sum(len(features[each.start]) * (each.hops + 1) * widest for each in plan.subgraphs)
-    check_size(plan, cells, "channels.hops or embeddings.embedding_dim")
+    check_size(plan, cells, FEWER_FEATURES)
     names = [path.name for path in plan.feature_paths] + [each.name for each in plan.subgraphs]
     channels = {}
     with progress("Propagating features", len(names)) as advance:
         for path, channel in _propagate(plan.feature_paths, operators, features):
-            channels[path.name] = channel
+            channels[path.name] = spill(channel)
             advance(path.name)
         for subgraph in plan.subgraphs:
-            channels[subgraph.name] = _average_over(subgraph, operators, features, widest)
+            channels[subgraph.name] = spill(_average_over(subgraph, operators, features, widest))
             advance(subgraph.name)
     return {name: channels[name] for name in names}
 
@@ -62,7 +66,7 @@ def propagate_labels(
         guesses: Every node's probabilities, which stand in for the labels that are unknown.
     """
     shape = targets.num_nodes, len(targets.classes)
-    check_size(plan, len(plan.label_paths) * shape[0] * shape[1], "channels.label_hops")
+    check_size(plan, len(plan.label_paths) * shape[0] * shape[1], FEWER_LABELS)
     known = np.zeros(shape, dtype=np.float32) if guesses is None else guesses.copy()
     known[targets.rows] = targets.indicators
     rows, folds = targets.rows, targets.folds
@@ -71,15 +75,21 @@ def propagate_labels(
             raise InputError("The stored labels lack the folds of hope.stages. Rerun ingestion.")
         rows, folds = np.arange(targets.num_nodes), targets.node_folds
 
-    channels = dict(_propagate(plan.label_paths, operators, {plan.node_type: known}))
+    everyone = _propagate(plan.label_paths, operators, {plan.node_type: known})
+    channels = {path.name: spill(channel) for path, channel in everyone}
+    known *= np.float32(NUM_FOLDS / (NUM_FOLDS - 1))
+    # A fold needs only its own rows of each path's first step.
+    firsts = {path.name: operators[path.steps[0]] for path in plan.label_paths}
+    rests = [MetaPath(path.name, path.steps[0].end, path.steps[1:]) for path in plan.label_paths]
     with progress("Propagating labels", NUM_FOLDS) as advance:
         for fold in range(NUM_FOLDS):
-            own, given = rows[folds == fold], known * np.float32(NUM_FOLDS / (NUM_FOLDS - 1))
-            given[own] = 0
-            for path, others in _propagate(plan.label_paths, operators, {plan.node_type: given}):
-                channels[path][own] = others[own]
+            own = rows[folds == fold]
+            theirs, known[own] = known[own], 0
+            for rest, others in _propagate(rests, operators, {plan.node_type: known}):
+                channels[rest.name][own] = multiply(firsts[rest.name][own], others)
+            known[own] = theirs
             advance("")
-    return {path.name: channels[path] for path in plan.label_paths}
+    return {path.name: channels[path.name] for path in plan.label_paths}
 
 
 def row_means(weights: sparse.csr_array) -> sparse.csr_array:

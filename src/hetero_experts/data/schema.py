@@ -32,6 +32,11 @@ class Schema:
         columns = {name: _kinds(graph.attributes.get(name)) for name in graph.ids}
         return cls(columns, tuple(graph.edges))
 
+    @property
+    def texts(self) -> set[tuple[str, str]]:
+        """The node type and name of each attribute that holds text."""
+        return {(t, name) for t, own in self.columns.items() for name in own if own[name] == _TEXT}
+
     def check(self, graph: Graph) -> None:
         """Refuse a graph with another schema, and list every difference."""
         other = Schema.of(graph)

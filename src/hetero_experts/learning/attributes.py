@@ -75,8 +75,8 @@ class AttributeEncoder:
         return [sparse.hstack(each, format="csr", dtype=np.float32) for each in (bags, columns)]
 
     def measures(self, attributes: Attributes) -> np.ndarray:
-        """The scaled measurements alone, with the median for blanks."""
-        return np.nan_to_num(self._scale(_numbers(attributes, self.numeric)))
+        """The scaled measurements alone, with their blanks."""
+        return self._scale(_numbers(attributes, self.numeric))
 
     def _scale(self, numbers: sparse.csr_array) -> np.ndarray:
         # arcsinh is linear near the median and logarithmic in the tails, so no outlier dominates.
@@ -154,7 +154,8 @@ def _repeated_values(column: pd.Series) -> pd.Index:
 def _multi_hot(column: pd.Series, known: pd.Index) -> sparse.csr_array:
     values = column.explode().dropna()
     if pd.api.types.is_float_dtype(values):  # codes that read as text when the model was fitted
-        values = values.map("{:.15g}".format)
+        spelled = known.to_series(pd.to_numeric(known, errors="coerce"))
+        values = values.map(spelled[~spelled.index.duplicated(keep=False)])
     positions = known.get_indexer(values)
     rows, positions = values.index[positions >= 0], positions[positions >= 0]
     shape = len(column), len(known)

@@ -13,6 +13,7 @@ from hetero_experts.config import PretrainingSettings
 from hetero_experts.data.factors import FactoredView, factor_views
 from hetero_experts.data.graph import Graph
 from hetero_experts.data.views import ViewPlan, build_views
+from hetero_experts.learning.hardware import CPU
 from hetero_experts.nn.attention import Neighbourhoods, neighbourhoods
 from hetero_experts.nn.choe.autoencoder import MaskedAutoencoder
 from hetero_experts.nn.choe.diffusion import AnchoredWalk, Denoiser, DiffusionExperts, split_banks
@@ -51,14 +52,14 @@ class Kind(NamedTuple):
 
     Attributes:
         build_views: Builds the views that it works on.
-        prepare: Turns those and the banks into its modules' arguments, one for each view.
+        prepare: Turns those and the banks into its modules' arguments on a device.
         build_learner: Builds the module that is pre-trained, whose ``encoder`` holds the experts,
             from the number of views, the width of the features and the settings.
         kept: The share of a node that a layer of its control without experts keeps.
     """
 
     build_views: Callable[[Graph, ViewPlan], Views]
-    prepare: Callable[[Any, Banks], list[Any]]
+    prepare: Callable[[Any, Banks, torch.device], list[Any]]
     build_learner: Callable[[int, int, PretrainingSettings], MaskedAutoencoder | Denoiser]
     kept: float
 
@@ -68,29 +69,34 @@ def prepare_views(graph: Graph, plan: ViewPlan, experts: str) -> Views:
     return KINDS[experts].build_views(graph, plan)
 
 
-def to_neighbourhoods(views: Mapping[str, sparse.csr_array]) -> list[Neighbourhoods]:
+def to_neighbourhoods(
+    views: Mapping[str, sparse.csr_array], device: torch.device = CPU
+) -> list[Neighbourhoods]:
     """Prepare each view for attention."""
-    return [
-        neighbourhoods(torch.from_numpy(view.indptr), torch.from_numpy(view.indices))
-        for view in views.values()
-    ]
+    return [neighbourhoods(*_on(device, view.indptr, view.indices)) for view in views.values()]
 
 
-def walks_of(views: Views) -> list[Walk]:
+def walks_of(views: Views, device: torch.device = CPU) -> list[Walk]:
     """The views as tensors if they are factored, and otherwise nothing."""
-    return [_to_walk(view) for view in views.values() if isinstance(view, FactoredView)]
+    return [_to_walk(view, device) for view in views.values() if isinstance(view, FactoredView)]
 
 
-def _to_walk(view: FactoredView) -> Walk:
-    factors = [Factor(*map(torch.from_numpy, (m.indptr, m.indices, m.data))) for m in view.factors]
-    return Walk(factors, *(torch.from_numpy(each)[:, None] for each in (view.stays, view.degrees)))
+def _on(device: torch.device, *arrays: np.ndarray) -> list[torch.Tensor]:
+    return [torch.as_tensor(array, device=device) for array in arrays]
 
 
-def _to_anchored_walks(views: Mapping[str, FactoredView], banks: Banks) -> list[AnchoredWalk]:
-    by_view = torch.from_numpy(banks.anchors).expand(len(views), -1, -1)
+def _to_walk(view: FactoredView, device: torch.device) -> Walk:
+    factors = [Factor(*_on(device, m.indptr, m.indices, m.data)) for m in view.factors]
+    return Walk(factors, *_on(device, view.stays[:, None], view.degrees[:, None]))
+
+
+def _to_anchored_walks(
+    views: Mapping[str, FactoredView], banks: Banks, device: torch.device
+) -> list[AnchoredWalk]:
+    by_view = torch.as_tensor(banks.anchors, device=device).expand(len(views), -1, -1)
     return [
         AnchoredWalk(**vars(walk), anchors=split_banks(anchors, banks.widths))
-        for walk, anchors in zip(walks_of(views), by_view, strict=True)
+        for walk, anchors in zip(walks_of(views, device), by_view, strict=True)
     ]
 
 
@@ -106,5 +112,7 @@ def _denoiser(count: int, _: int, settings: PretrainingSettings) -> Denoiser:
 
 KINDS = {
     "diffusion": Kind(factor_views, _to_anchored_walks, _denoiser, 0.5),
-    "attention": Kind(build_views, lambda views, _: to_neighbourhoods(views), _autoencoder, 0.0),
+    "attention": Kind(
+        build_views, lambda views, _, device: to_neighbourhoods(views, device), _autoencoder, 0.0
+    ),
 }

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
 
@@ -22,6 +23,7 @@ from hetero_experts.data.propagation import (
 from hetero_experts.data.targets import Targets
 from hetero_experts.data.walks import pair_channels
 from hetero_experts.learning.embeddings import Encoder, embed_nodes, measure_nodes
+from hetero_experts.learning.hardware import Hardware
 from hetero_experts.learning.neighbourhoods import Neighbourhoods
 from hetero_experts.learning.networks import Layout, Network
 
@@ -48,7 +50,7 @@ class Prepared:
     features: Channels
     labels: Channels
     training: Targets | Pairs
-    measures: np.ndarray
+    measures: pd.DataFrame
 
     @classmethod
     def of(
@@ -98,6 +100,7 @@ class Inputs:
     labels: Channels
     layout: Layout
     prepared: Prepared
+    table: Tensor | None = None
 
     def __len__(self) -> int:
         return len(self.features[self.node_type])
@@ -108,6 +111,14 @@ class Inputs:
         hops = dict.fromkeys(self._hop_names(Network.num_hops(settings)), settings.hidden_dim)
         labels = {f"{name} (labels)": array.shape[1] for name, array in self.labels.items()}
         return features | hops | labels
+
+    def held_on(self, hardware: Hardware) -> "Inputs":
+        """Put the channels side by side on the device, if they are final and it has the room."""
+        size = sum(array.nbytes for array in (*self.features.values(), *self.labels.values()))
+        if self.layout.relations or not hardware.has_room_for(size):
+            return self
+        batches = [batch.to(hardware.device) for batch in self.batches(np.arange(len(self)))]
+        return replace(self, table=torch.cat(batches))
 
     def sample(self, network: Network, rows: np.ndarray) -> Tensor:
         """A training batch of distinct nodes, with hops from sampled neighbourhoods."""
@@ -126,7 +137,7 @@ class Inputs:
         hops = np.zeros((len(values), len(self), values.shape[2]), dtype=np.float32)
         hops[:, wanted] = values
         named = dict(zip(self._hop_names(len(hops)), hops, strict=True))
-        return replace(self, features=self.features | named)
+        return replace(self, features=self.features | named, table=None)
 
     @property
     def paths(self) -> list[str]:
@@ -135,6 +146,8 @@ class Inputs:
 
     def take(self, rows: np.ndarray) -> Tensor:
         """Once settled, some nodes' channels side by side: ``[rows, sum(widths)]``."""
+        if self.table is not None:
+            return self.table.index_select(0, torch.as_tensor(rows, device=self.table.device))
         return side_by_side(dict(enumerate([*self.features.values(), *self.labels.values()])), rows)
 
     def batches(self, rows: np.ndarray) -> Iterator[Tensor]:

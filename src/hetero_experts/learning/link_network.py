@@ -56,7 +56,7 @@ class LinkNetwork(nn.Module):
         logits = (sources[:, :_VECTOR_WIDTH] * targets[:, -_VECTOR_WIDTH:]).mean(1)
         if self.residual is None:
             return logits
-        return logits + self.residual((channels - self.mean) * self.scale)[:, 0]
+        return logits + self.residual((channels.to(self.mean) - self.mean) * self.scale)[:, 0]
 
     def penalty(self) -> Tensor:
         """The heads' own terms of the training loss."""

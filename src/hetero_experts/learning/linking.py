@@ -21,7 +21,13 @@ from hetero_experts.learning.link_metrics import area_under_curve
 from hetero_experts.learning.link_network import LinkNetwork, Tower
 from hetero_experts.learning.loop import Weights, load_weights, seeded, weights_of
 from hetero_experts.learning.networks import Network, count_parameters
-from hetero_experts.learning.optimisation import optimise, settle, shuffled_batches, standardise
+from hetero_experts.learning.optimisation import (
+    hardware_for,
+    optimise,
+    settle,
+    shuffled_batches,
+    standardise,
+)
 from hetero_experts.progress import notify
 from hetero_experts.storage import storable
 
@@ -102,7 +108,7 @@ class Scorer:
 
     def logits(self, pairs: Pairs, channels: Channels, without: str | None = None) -> Tensor:
         """Score pairs, perhaps with the training mean on the channels of one path."""
-        vectors, mean = list(self._vectors), self.network.mean
+        vectors, mean = list(self._vectors), self.network.mean.cpu()
         for end, (inputs, tower) in enumerate(zip(self.inputs, self.network.towers, strict=True)):
             if without in inputs.paths:
                 vectors[end] = inputs.outputs(tower, self.rows[end], without)
@@ -111,7 +117,7 @@ class Scorer:
         for batch in np.array_split(np.arange(len(pairs)), len(pairs) // _SCORED_PAIRS + 1):
             walks = mean.where(blank, side_by_side(channels, batch))
             parts.append(self.network(*_gather(vectors, self.rows, pairs[batch]), walks))
-        return self.scale * torch.cat(parts)
+        return self.scale * torch.cat(parts).cpu()
 
 
 def tower_inputs(prepared: Prepared) -> list[Inputs]:
@@ -120,10 +126,16 @@ def tower_inputs(prepared: Prepared) -> list[Inputs]:
 
 
 def train_link_model(
-    prepared: Prepared, validation: Pairs, settings: HopeSettings, seed: int
+    prepared: Prepared,
+    validation: Pairs,
+    settings: HopeSettings,
+    seed: int,
+    device: str,
+    precision: str,
 ) -> LinkModel:
     """Learn to tell the training edges from as many false pairs, which change each epoch."""
-    training, inputs = prepared.training, tower_inputs(prepared)
+    training, hardware = prepared.training, hardware_for(settings, device, precision)
+    inputs = [each.held_on(hardware) for each in tower_inputs(prepared)]
     assert isinstance(training, Pairs)
     if settings.stages > 1:
         notify("Self-training applies only to node tasks, so hope.stages is ignored.")
@@ -145,20 +157,20 @@ def train_link_model(
             yield _loss(logits, pairs), network.penalty()
 
     def assess(averaged: LinkNetwork) -> dict[str, float]:
-        settled = list(map(settle, averaged.towers, inputs, references, held_rows))
-        if not validated:
-            return {}
+        settled = list(map(Inputs.settled, inputs, averaged.towers, held_rows))
         logits = Scorer(averaged, settled, held_rows).logits(validation, held_walks)
         loss = _loss(logits, validation).item()
         return {"loss": loss, "auc": area_under_curve(validation, logits.numpy())}
 
-    with seeded(seed):
+    with seeded(seed, hardware.device):
         network = LinkNetwork(towers, walks.shape[1], settings)
         network.observe(walks)
         ends = zip(network.towers, inputs, _rows_by_tower(training, len(inputs)), strict=True)
         references = [standardise(tower, each, rows, settings) for tower, each, rows in ends]
         validated = bool(validation.true.any() and not validation.true.all())
-        best, history = optimise(network, losses, assess, settings, validated=validated)
+        best, history = optimise(network, losses, assess, settings, hardware, validated=validated)
+        for tower, each, reference in zip(best.towers, inputs, references, strict=True):
+            settle(tower, each, reference)
     model = LinkModel(settings, towers, walks.shape[1], weights_of(best), history)
     if not validated:
         return model
@@ -180,10 +192,12 @@ def _distinct(ends: list[np.ndarray], num_towers: int) -> list[np.ndarray]:
 def _gather(vectors: list[Tensor], rows: list[np.ndarray], pairs: Pairs) -> list[Tensor]:
     """The vectors of the pairs' sources, and of their targets."""
     return [
-        vectors[end].index_select(0, torch.from_numpy(np.searchsorted(rows[end], wanted)))
+        vectors[end].index_select(
+            0, torch.as_tensor(np.searchsorted(rows[end], wanted), device=vectors[end].device)
+        )
         for end, wanted in ((0, pairs.sources), (-1, pairs.targets))
     ]
 
 
 def _loss(logits: Tensor, pairs: Pairs) -> Tensor:
-    return F.binary_cross_entropy_with_logits(logits, torch.from_numpy(pairs.true).float())
+    return F.binary_cross_entropy_with_logits(logits, torch.from_numpy(pairs.true).to(logits))

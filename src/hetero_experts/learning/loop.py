@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -11,7 +11,9 @@ import torch
 from torch import Tensor, nn
 
 from hetero_experts.errors import InputError
-from hetero_experts.progress import progress
+from hetero_experts.learning.checkpoints import Checkpoint, Part
+from hetero_experts.learning.hardware import CPU
+from hetero_experts.progress import notify, progress
 
 Weights = dict[str, np.ndarray]
 
@@ -19,10 +21,13 @@ _RANDOMNESS = threading.RLock()
 
 
 @contextmanager
-def seeded(seed: int) -> Iterator[None]:
+def seeded(seed: int, device: torch.device = CPU) -> Iterator[None]:
     """Seed torch for one block, without disturbing the caller's generator or another thread's."""
-    with _RANDOMNESS, torch.random.fork_rng(devices=[]):
+    gpus = [] if device == CPU else [torch.cuda.current_device()]
+    with _RANDOMNESS, torch.random.fork_rng(devices=gpus):
         torch.default_generator.manual_seed(seed)
+        if gpus:
+            torch.cuda.manual_seed(seed)
         yield
 
 
@@ -34,6 +39,7 @@ def train(
     epochs: int,
     patience: int,
     title: str,
+    state: Sequence[Part] = (),
 ) -> pd.DataFrame:
     """Run epochs until ``monitor`` stops falling, and leave ``model`` as it was at its lowest.
 
@@ -44,14 +50,19 @@ def train(
         epochs: The most epochs.
         patience: How many epochs may pass without a new lowest value.
         title: Shown beside the progress bar.
+        state: All that ``run_epoch`` changes, if it is to be kept in checkpoints.
 
     Returns:
         The measurements, indexed by epoch from 1.
     """
     history: list[dict[str, float]] = []
     best, best_epoch, best_weights = math.inf, 0, weights_of(model)
-    with progress(title, epochs) as advance:
-        for epoch in range(1, epochs + 1):
+    checkpoint = Checkpoint(state, next(model.parameters()).device)
+    if notes := checkpoint.resume():
+        history, best, best_epoch, best_weights = notes
+        notify(f"{title} resumes after epoch {len(history)}, from its checkpoint.")
+    with progress(title, epochs - len(history)) as advance:
+        for epoch in range(len(history) + 1, epochs + 1):
             history.append(run_epoch())
             if not all(map(math.isfinite, history[-1].values())):
                 raise InputError(
@@ -64,6 +75,7 @@ def train(
                 best, best_epoch, best_weights = value, epoch, weights_of(model)
             elif epoch - best_epoch >= patience:
                 break
+            checkpoint.offer([history, best, best_epoch, best_weights])
     load_weights(model, best_weights)
     return pd.DataFrame(history, index=pd.RangeIndex(1, len(history) + 1, name="epoch"))
 
@@ -83,8 +95,8 @@ class BestOfTrials:
     ) -> None:
         self._pairs = [(each.detach(), each.detach().clone()) for each in parameters]
         self._patience, self._margin = patience, margin
-        self._waited = torch.zeros(num_trials)
-        self.lowest = torch.full((num_trials,), torch.inf)
+        self._waited = torch.zeros(num_trials, device=self._pairs[0][0].device)
+        self.lowest = torch.full_like(self._waited, torch.inf)
 
     @property
     def running(self) -> Tensor:

@@ -8,18 +8,21 @@ parameter for any one class.
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import torch
 from scipy import sparse, spatial
 from torch import Tensor
 
+from hetero_experts.data.graph import adjacency
 from hetero_experts.data.targets import Targets
-from hetero_experts.learning.calibration import FEWEST_LABELS, Calibration, fit_weights
+from hetero_experts.learning.calibration import FEWEST_LABELS, fit_weights
 from hetero_experts.storage import storable
 
 NAME = "nearest labelled nodes"
 
 _QUERIES, _REFERENCES, _STEPS = 512, 2048, 30
 _MOST_COLUMNS = 8  # beyond these a tree searches no faster than comparing all pairs
+_MATTERS = 0.05  # of the largest scale
 _TOUCHING = 1e-6  # the squared distance within which nodes count as equally near
 _DOUBT = 0.01  # the share of the vote that every class gets anyway
 _LEAST_GAIN = 3.0  # in log-likelihood; a useless vote earns it by chance once in a hundred times
@@ -29,61 +32,82 @@ _LEAST_GAIN = 3.0  # in log-likelihood; a useless vote earns it by chance once i
 class Vote(NamedTuple):
     """Adds to a network's logits the logarithm of each class's share of the vote.
 
+    A node with a blank in a measurement that matters neither votes nor is voted on.
+
     Attributes:
         scales: What each measurement counts for in the distance.
-        voters: How many of the nearest points vote.
-        weight: The factor on the logarithms.
+        points: The distinct places of the labelled nodes, so that row order breaks no tie.
+        voters: By id, each labelled node's ``point`` and the position of its ``class``.
+        nearest: How many points vote.
+        weights: The factors on the network's logits and on the logarithms.
     """
 
     scales: np.ndarray
-    voters: int
-    weight: float = 1.0
+    points: np.ndarray
+    voters: pd.DataFrame
+    nearest: int
+    weights: tuple[float, ...] = (1.0, 1.0)
 
-    def logits(self, measures: np.ndarray, training: Targets, rows: np.ndarray) -> Tensor:
-        """``[rows, classes]``. Votes fall with the squared distance; none is a node's own."""
-        if not len(training.rows) or not len(rows):
-            return torch.zeros(len(rows), len(training.classes))
-        used = self.scales > 0
-        queries, labelled = (
-            measures[each][:, used] * self.scales[used] for each in (rows, training.rows)
-        )
-        # Nodes at one point vote together, so that row order breaks no tie.
-        points, places = np.unique(labelled, axis=0, return_inverse=True)
-        codes = training.indicators.argmax(1)
-        shape = len(points), len(training.classes)
-        counts = sparse.csr_array((np.ones(len(codes)), (places, codes)), shape)
-        ranks = range(1, min(self.voters, len(points)) + 1)
-        distances, nearest = spatial.KDTree(points).query(queries, ranks)
-        weights = 1 / (distances**2 + _TOUCHING)
-        starts = np.arange(len(rows) + 1) * len(ranks)
-        ballots = sparse.csr_array(
-            (weights.ravel(), nearest.ravel(), starts), (len(rows), shape[0])
-        )
-        votes = (ballots @ counts).toarray()
-        own = np.flatnonzero(np.isin(rows, training.rows))
-        votes[own, codes[np.searchsorted(training.rows, rows[own])]] -= weights[own, 0]
+    @classmethod
+    def of(
+        cls, labelled: pd.DataFrame, codes: np.ndarray, scales: np.ndarray, nearest: int
+    ) -> "Vote":
+        """Place some labelled nodes by their measurements."""
+        known, places = _place(labelled, scales)
+        points, positions = np.unique(places, axis=0, return_inverse=True)
+        voters = pd.DataFrame({"point": positions, "class": codes[known]}, labelled.index[known])
+        return cls(scales, points, voters, nearest)
+
+    def apply(self, logits: Tensor, measures: pd.DataFrame) -> Tensor:
+        """Revise some nodes' ``[nodes, classes]`` logits."""
+        known, logs = self.poll(measures, logits.shape[1])
+        revised = self.weights[0] * logits[known] + self.weights[1] * logs
+        return logits.index_put((torch.from_numpy(known),), revised)
+
+    def poll(self, measures: pd.DataFrame, num_classes: int) -> tuple[np.ndarray, Tensor]:
+        """Mark the nodes that are voted on, and give their logarithms. No vote is a node's own."""
+        known, places = _place(measures, self.scales)
+        ranks = range(1, min(self.nearest, len(self.points)) + 1)
+        distances, nearest = spatial.KDTree(self.points).query(places, ranks)
+        weights, starts = 1 / (distances**2 + _TOUCHING), np.arange(len(places) + 1) * len(ranks)
+        shape = len(places), len(self.points)
+        ballots = sparse.csr_array((weights.ravel(), nearest.ravel(), starts), shape)
+        point, code = self.voters.to_numpy().T
+        votes = (ballots @ adjacency(point, code, (len(self.points), num_classes))).toarray()
+        own = self.voters.index.get_indexer(measures.index[known])
+        theirs = (weights * (nearest == point[own, None])).sum(1) * (own >= 0)
+        votes[np.arange(len(own)), code[own]] -= theirs
         shares = votes.clip(min=0) / votes.sum(1, keepdims=True).clip(min=1e-12)
-        return self.weight * torch.from_numpy(np.log(shares + _DOUBT)).float()
+        return known, torch.from_numpy(np.log(shares + _DOUBT)).float()
 
 
 def fit_vote(
-    measures: np.ndarray, training: Targets, validation: Targets, logits: Tensor, voters: int
-) -> tuple[Vote, Calibration] | None:
-    """Learn the distance on the training labels, and the vote's weight on the validation labels.
+    measures: pd.DataFrame, training: Targets, validation: Targets, logits: Tensor, nearest: int
+) -> Vote | None:
+    """Learn the distance on the training labels, and the weights on the validation labels.
 
-    Returns:
-        The vote and the calibration of the network's validation ``logits`` beside it, unless the
-        network does as well alone.
+    There is no vote if the network's validation ``logits`` do as well alone.
     """
-    truth = validation.indicators
-    if training.multilabel or not (voters and measures.size) or len(truth) < FEWEST_LABELS:
+    if training.multilabel or not (nearest and measures.size) or len(logits) < FEWEST_LABELS:
         return None
-    vote = Vote(_learn_scales(measures[training.rows], training.indicators.argmax(1)), voters)
-    terms = [logits, vote.logits(measures, training, validation.rows)]
-    (scale, weight), likelihood = fit_weights(terms, truth)
-    if likelihood < fit_weights([logits], truth)[1] + _LEAST_GAIN:
+    labelled, codes = measures.iloc[training.rows], training.indicators.argmax(1)
+    vote = Vote.of(labelled, codes, _learn_scales(labelled.fillna(0).to_numpy(), codes), nearest)
+    if vote.voters.empty:
         return None
-    return vote._replace(weight=weight), Calibration(scale, len(truth))
+    known, logs = vote.poll(measures.iloc[validation.rows], len(training.classes))
+    if known.sum() < FEWEST_LABELS:
+        return None
+    logits, truth = logits[known], validation.indicators[known]
+    weights, likelihood = fit_weights([logits, logs], truth)
+    helps = likelihood > fit_weights([logits], truth)[1] + _LEAST_GAIN
+    return vote._replace(weights=tuple(weights)) if helps else None
+
+
+def _place(measures: pd.DataFrame, scales: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Mark the nodes that have all measurements that matter, and scale theirs."""
+    values = measures.to_numpy()
+    known = ~np.isnan(values[:, scales > _MATTERS]).any(1)
+    return known, np.nan_to_num(values[known] * scales)[:, scales > 0]
 
 
 def _learn_scales(points: np.ndarray, codes: np.ndarray) -> np.ndarray:
@@ -91,7 +115,7 @@ def _learn_scales(points: np.ndarray, codes: np.ndarray) -> np.ndarray:
     if points.shape[1] == 1:
         return np.ones(1)
     sample = torch.randperm(len(points))[:_REFERENCES]
-    x, y = torch.from_numpy(points)[sample].double(), torch.from_numpy(codes)[sample]
+    x, y = torch.tensor(points)[sample].double(), torch.from_numpy(codes)[sample]
     others = ~torch.eye(len(x[:_QUERIES]), len(x), dtype=torch.bool)
     alike = y[:_QUERIES, None] == y
     logs = torch.zeros(x.shape[1], dtype=x.dtype, requires_grad=True)

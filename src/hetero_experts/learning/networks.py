@@ -128,6 +128,8 @@ class Network(nn.Module):
     centre: Tensor
     scale: Tensor
     offset: Tensor
+    reduced = False
+    """Whether the backbone and the head multiply in bfloat16."""
 
     def __init__(
         self, widths: Mapping[str, int], layout: Layout, out_dim: int, settings: HopeSettings
@@ -157,13 +159,13 @@ class Network(nn.Module):
 
     def observe(self, inputs: Tensor, *, standardise: bool) -> None:
         """Note the mean of some training inputs, and perhaps standardise each channel by them."""
-        variance, mean = torch.var_mean(inputs, dim=0, correction=0)
+        variance, mean = torch.var_mean(inputs.to(self.mean), dim=0, correction=0)
         self.mean.copy_(mean)
         if standardise:
             spreads = torch.stack([part.mean().sqrt() for part in variance.split(self.widths)])
             spreads = torch.where(spreads > 1e-6, spreads, 1)
             self.centre.copy_(mean)
-            self.scale.copy_(1 / spreads.repeat_interleave(torch.tensor(self.widths)))
+            self.scale.copy_(1 / spreads.cpu().repeat_interleave(torch.tensor(self.widths)))
 
     def expect(self, frequencies: Tensor) -> None:
         """Start each one of several labels from its log-odds rather than from one half.
@@ -179,7 +181,8 @@ class Network(nn.Module):
     def forward(self, inputs: Tensor) -> Tensor:
         """``[batch, sum(widths)] -> [batch, out_dim]``."""
         channels = self._channels(inputs)
-        logits = self.head(self.backbone(channels)) + self.offset
+        with torch.autocast(self.mean.device.type, torch.bfloat16, self.reduced):
+            logits = self.offset + self.head(self.backbone(channels))
         if self.residual is None:
             return logits
         return logits + self.residual(torch.stack(channels[-self._label_views :]).mean(0))
@@ -189,7 +192,7 @@ class Network(nn.Module):
         return pd.DataFrame(sizes, columns=["part", "parameters"])
 
     def _channels(self, inputs: Tensor) -> tuple[Tensor, ...]:
-        return ((inputs - self.centre) * self.scale).split(self.widths, dim=1)
+        return ((inputs.to(self.mean.device) - self.centre) * self.scale).split(self.widths, dim=1)
 
 
 def count_parameters(module: nn.Module) -> int:

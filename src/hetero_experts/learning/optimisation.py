@@ -11,13 +11,15 @@ import torch
 from torch import Tensor, nn
 
 from hetero_experts.config import HopeSettings
+from hetero_experts.errors import InputError
+from hetero_experts.learning.hardware import CPU, Hardware
 from hetero_experts.learning.inputs import Inputs
 from hetero_experts.learning.loop import train
 from hetero_experts.learning.networks import Network
 
 Model = TypeVar("Model", bound=nn.Module)
 
-# The most training nodes that set the channels' scales, and each epoch's routing cut-offs.
+# The most training nodes that set the channels' scales, and the routing cut-offs.
 _REFERENCE_NODES, _ROUTING_NODES = 8192, 1024
 
 
@@ -26,6 +28,7 @@ def optimise(
     losses: Callable[[], Iterable[tuple[Tensor, Tensor]]],
     assess: Callable[[Model], dict[str, float]],
     settings: HopeSettings,
+    hardware: Hardware,
     *,
     validated: bool,
 ) -> tuple[Model, pd.DataFrame]:
@@ -34,16 +37,20 @@ def optimise(
     Args:
         model: Its parameters are trained.
         losses: For each batch of one epoch, yields the task's loss and the heads' penalty.
-        assess: Readies the averaged model for inference, and returns its validation scores.
+        assess: Returns the averaged model's validation scores. Its heads route batch by batch.
         settings: Of the optimiser and of early stopping.
+        hardware: Where the model goes meanwhile.
         validated: Without validation, the training loss selects the epoch.
 
     Returns:
-        The averaged model at that epoch, and each epoch's measurements.
+        The averaged model at that epoch, in float32 on the CPU, and each epoch's measurements.
     """
-    averaged = copy.deepcopy(model).eval().requires_grad_(False)
+    averaged = copy.deepcopy(_move(model, hardware)).eval().requires_grad_(False)
+    for network in _networks(averaged):
+        network.head.training = True  # and not its dropout
+    means, parameters = tuple(averaged.parameters()), tuple(model.parameters())
     optimiser = torch.optim.AdamW(
-        model.parameters(), settings.learning_rate, weight_decay=settings.weight_decay, fused=True
+        parameters, settings.learning_rate, weight_decay=settings.weight_decay, fused=True
     )
 
     def run_epoch() -> dict[str, float]:
@@ -52,12 +59,17 @@ def optimise(
             optimiser.zero_grad()
             (loss + penalty).backward()
             optimiser.step()
-            _move_towards(averaged, model, 1 - settings.averaging)
-            values.append(loss.item())
+            with torch.no_grad():
+                torch._foreach_lerp_(means, parameters, 1 - settings.averaging)
+            values.append(loss.detach())
         for kept, buffer in zip(averaged.buffers(), model.buffers(), strict=True):
             kept.copy_(buffer)
-        scores = {f"validation_{name}": value for name, value in assess(averaged).items()}
-        return {"training_loss": sum(values) / len(values)} | scores
+        scores = (
+            {f"validation_{name}": value for name, value in assess(averaged).items()}
+            if validated
+            else {}
+        )
+        return {"training_loss": torch.stack(values).mean().item()} | scores
 
     history = train(
         averaged,
@@ -66,8 +78,9 @@ def optimise(
         epochs=settings.epochs,
         patience=settings.patience,
         title=f"Training {settings.backbone} with the {settings.head} head",
+        state=[model, averaged, optimiser],
     )
-    return averaged, history
+    return _move(averaged, Hardware(CPU)).eval(), history
 
 
 def shuffled_batches(count: int, batch_size: int) -> list[np.ndarray]:
@@ -85,17 +98,26 @@ def standardise(
     return reference[:_ROUTING_NODES]
 
 
-def settle(network: Network, inputs: Inputs, reference: np.ndarray, rows: np.ndarray) -> Inputs:
-    """Fix what followed the training batches by the reference nodes, and settle ``rows`` too."""
-    inputs = inputs.settled(network, reference, rows)
-    channels = inputs.take(reference)
+def settle(network: Network, inputs: Inputs, reference: np.ndarray) -> None:
+    """Fix what followed the training batches, by the reference nodes."""
+    channels = inputs.settled(network, reference).take(reference)
     network.observe(channels, standardise=False)
     if network.head.routes:
         network.head.freeze_routing(network.views(channels))
-    return inputs
 
 
-@torch.no_grad()
-def _move_towards(averaged: nn.Module, model: nn.Module, share: float) -> None:
-    for mean, parameter in zip(averaged.parameters(), model.parameters(), strict=True):
-        mean.lerp_(parameter, share)
+def hardware_for(settings: HopeSettings, device: str, precision: str) -> Hardware:
+    """A sampled backbone stays with its sampler, on the CPU."""
+    if Network.num_hops(settings) and device == "cuda":
+        raise InputError(f"{settings.backbone} trains on the CPU only. Use device=auto.")
+    return Hardware.choose("cpu" if Network.num_hops(settings) else device, precision)
+
+
+def _networks(model: nn.Module) -> list[Network]:
+    return [each for each in model.modules() if isinstance(each, Network)]
+
+
+def _move(model: Model, hardware: Hardware) -> Model:
+    for network in _networks(model):
+        network.reduced = hardware.reduced
+    return model.to(hardware.device)

@@ -8,6 +8,7 @@ import torch
 
 from hetero_experts.config import PretrainingSettings
 from hetero_experts.learning.experts import KINDS, Banks, Views
+from hetero_experts.learning.hardware import Hardware
 from hetero_experts.learning.loop import Weights, load_weights, seeded, train, weights_of
 from hetero_experts.nn.choe.routing import Routable
 from hetero_experts.storage import storable
@@ -45,13 +46,15 @@ class Pool:
         return pd.DataFrame({"expert": self.names, "parameters": size})
 
 
-def pretrain(views: Views, banks: Banks, settings: PretrainingSettings, seed: int) -> Pool:
+def pretrain(
+    views: Views, banks: Banks, settings: PretrainingSettings, seed: int, device: str
+) -> Pool:
     """Minimise equation 10, and keep the encoder of the epoch with the lowest loss."""
-    kind = KINDS[settings.experts]
-    graphs, x = kind.prepare(views, banks), torch.from_numpy(banks.values)
+    kind, place = KINDS[settings.experts], Hardware.choose(device).device
+    graphs, x = kind.prepare(views, banks, place), torch.as_tensor(banks.values, device=place)
     sampled_rows = settings.sampled_rows if x.shape[-2] > settings.max_nodes else None
-    with seeded(seed):
-        model = kind.build_learner(len(views), x.shape[-1], settings)
+    with seeded(seed, place):
+        model = kind.build_learner(len(views), x.shape[-1], settings).to(place)
         optimiser = torch.optim.Adam(model.parameters(), settings.learning_rate, fused=True)
 
         def run_epoch() -> dict[str, float]:
@@ -75,5 +78,6 @@ def pretrain(views: Views, banks: Banks, settings: PretrainingSettings, seed: in
             epochs=settings.epochs,
             patience=settings.patience,
             title="Pre-training the experts",
+            state=[model, optimiser],
         )
     return Pool(settings, x.shape[-1], tuple(views), weights_of(model.encoder), history)

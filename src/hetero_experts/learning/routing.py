@@ -1,6 +1,8 @@
 """Passes a target graph's views through the frozen pool, once for all trials."""
 
+import copy
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,7 @@ from torch.nn import functional as F
 from hetero_experts.config import RoutingSettings
 from hetero_experts.errors import InputError
 from hetero_experts.learning.experts import KINDS, Banks, Views
+from hetero_experts.learning.hardware import CPU, Hardware
 from hetero_experts.learning.pretraining import Pool
 from hetero_experts.nn.choe import routing
 from hetero_experts.storage import storable
@@ -41,7 +44,7 @@ class Router:
 
     def route(self, pool: Pool, views: Views, banks: Banks) -> np.ndarray:
         """Return the centred views of any graph with the same schema, ``[nodes, views, dim]``."""
-        arguments = _arguments(pool, views, banks, self.experts != _NO_EXPERTS)
+        arguments = _arguments(pool, views, banks, self.experts != _NO_EXPERTS, CPU)
         return self.centre(routing.route(*arguments, torch.from_numpy(self.weights)))
 
     def centre(self, routed: torch.Tensor) -> np.ndarray:
@@ -64,7 +67,7 @@ class Router:
 
 
 def fit_router(
-    pool: Pool, views: Views, banks: Banks, settings: RoutingSettings
+    pool: Pool, views: Views, banks: Banks, settings: RoutingSettings, device: str
 ) -> tuple[Router, np.ndarray]:
     """Settle the routing weights on a target graph, and return its centred views as well."""
     width = banks.values.shape[-1]
@@ -74,10 +77,11 @@ def fit_router(
             "Use the alignment.feature_dim that it was pre-trained with."
         )
     weights, routed = routing.fit_routing(
-        *_arguments(pool, views, banks, settings.use_experts),
+        *_arguments(pool, views, banks, settings.use_experts, Hardware.choose(device).device),
         **settings.model_dump(include={"temperature", "balance", "sharpness"}),
         epochs=_COUNTER_EPOCHS,
     )
+    weights, routed = weights.cpu(), routed.cpu()
     names = pool.names if settings.use_experts else _NO_EXPERTS
     widths = () if banks.anchors is None else banks.widths
     router = Router(
@@ -87,9 +91,12 @@ def fit_router(
 
 
 def _arguments(
-    pool: Pool, views: Views, banks: Banks, use_experts: bool
+    pool: Pool, views: Views, banks: Banks, use_experts: bool, device: torch.device
 ) -> tuple[routing.Routable, list[routing.View], torch.Tensor]:
     kind = KINDS[pool.settings.experts]
-    experts = pool.experts if use_experts else routing.Averaging(pool.settings.layers, kind.kept)
-    features = torch.from_numpy(banks.values).expand(len(views), -1, -1)
-    return experts, kind.prepare(views, banks), features
+    experts: Any = routing.Averaging(pool.settings.layers, kind.kept)
+    if use_experts:
+        experts = copy.deepcopy(pool.experts)
+        experts.to(device)
+    features = torch.as_tensor(banks.values, device=device).expand(len(views), -1, -1)
+    return experts, kind.prepare(views, banks, device), features

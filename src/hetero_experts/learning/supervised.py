@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -19,11 +20,18 @@ from hetero_experts.learning import nearest
 from hetero_experts.learning.ablation import without_each_path
 from hetero_experts.learning.calibration import Calibration
 from hetero_experts.learning.examples import Examples
+from hetero_experts.learning.hardware import Hardware
 from hetero_experts.learning.inputs import Inputs, Prepared
 from hetero_experts.learning.loop import Weights, load_weights, seeded, weights_of
 from hetero_experts.learning.metrics import Rule, choose_thresholds, decide, f1_scores
 from hetero_experts.learning.networks import Layout, Network, count_parameters
-from hetero_experts.learning.optimisation import optimise, settle, shuffled_batches, standardise
+from hetero_experts.learning.optimisation import (
+    hardware_for,
+    optimise,
+    settle,
+    shuffled_batches,
+    standardise,
+)
 from hetero_experts.storage import storable
 
 
@@ -83,58 +91,56 @@ class Classifier:
     def probabilities(self, inputs: Inputs, rows: np.ndarray | None = None) -> np.ndarray:
         """``[rows, classes]``, by default for all nodes."""
         rows = np.arange(len(inputs)) if rows is None else rows
-        return _probabilities(
-            self._logits(inputs, rows) + self._votes(inputs, rows), self.multilabel
-        )
+        return _probabilities(self.logits(inputs, rows), self.multilabel)
+
+    def logits(self, inputs: Inputs, rows: np.ndarray, without: str | None = None) -> Tensor:
+        """``[rows, classes]``, perhaps without the channels of one name, or without the vote."""
+        network = self.network
+        logits = inputs.settled(network, rows).outputs(network, rows, without)
+        logits *= self.calibration.scale
+        if self.vote is None or without == nearest.NAME:
+            return logits
+        return self.vote.apply(logits, inputs.prepared.measures.iloc[rows])
 
     def contributions(self, inputs: Inputs, rows: np.ndarray) -> pd.DataFrame:
         """How far the log-odds of each node's likeliest class fall without each meta-path."""
-        logits, votes = self._logits(inputs, rows), self._votes(inputs, rows)
-        likeliest = (logits + votes).argmax(1, keepdim=True)
+        whole = self.logits(inputs, rows)
+        likeliest = whole.argmax(1, keepdim=True)
 
-        def odds(logits: Tensor) -> np.ndarray:
-            return log_odds(logits, likeliest, self.multilabel)[:, 0].numpy()
+        def fall(name: str, cut: Prepared) -> np.ndarray:
+            rest = self.logits(cut.inputs(inputs.node_type, inputs.labels), rows, name)
+            before, after = (log_odds(each, likeliest, self.multilabel) for each in (whole, rest))
+            return (before - after)[:, 0].numpy()
 
-        without = {
-            name: odds(
-                self._logits(cut.inputs(inputs.node_type, inputs.labels), rows, name) + votes
-            )
-            for name, cut in without_each_path(inputs.prepared, Network.num_hops(self.settings))
-        }
-        if self.vote:
-            without[nearest.NAME] = odds(logits)
-        return pd.DataFrame(without).rsub(odds(logits + votes), axis=0)
+        cuts = without_each_path(inputs.prepared, Network.num_hops(self.settings))
+        vote = [(nearest.NAME, inputs.prepared)] * (self.vote is not None)
+        return pd.DataFrame({name: fall(name, cut) for name, cut in chain(cuts, vote)})
 
     def summary(self) -> pd.DataFrame:
         return self.network.summary()
 
-    def _logits(self, inputs: Inputs, rows: np.ndarray, without: str | None = None) -> Tensor:
-        network = self.network
-        return self.calibration.scale * inputs.settled(network, rows).outputs(
-            network, rows, without
-        )
-
-    def _votes(self, inputs: Inputs, rows: np.ndarray) -> Tensor | float:
-        prepared = inputs.prepared
-        assert isinstance(prepared.training, Targets)
-        return self.vote.logits(prepared.measures, prepared.training, rows) if self.vote else 0.0
-
 
 def train_classifier(
-    prepared: Prepared, validation: Targets, settings: HopeSettings, seed: int
+    prepared: Prepared,
+    validation: Targets,
+    settings: HopeSettings,
+    seed: int,
+    device: str,
+    precision: str,
 ) -> Classifier:
     """Train one network or, in self-training, several that each teach the next."""
     training = prepared.training
     assert isinstance(training, Targets)
     labelled = Examples(training.rows, training.indicators, np.ones(len(training.rows)))
     inputs = _inputs(prepared, None)
-    with seeded(seed):
-        classifier = _train_stage(inputs, labelled, training, validation, settings)
+    hardware = hardware_for(settings, device, precision)
+    with seeded(seed, hardware.device):
+        classifier = _train_stage(inputs, labelled, training, validation, settings, hardware)
         for _ in range(1, settings.stages):
             guesses = classifier.probabilities(inputs)
             examples = labelled.with_pseudo_labels(guesses, classifier.rule, settings)
             inputs = _inputs(prepared, guesses)
-            student = _train_stage(inputs, examples, training, validation, settings)
+            student = _train_stage(inputs, examples, training, validation, settings, hardware)
             classifier = replace(student, teacher=classifier)
         return _calibrate(classifier, inputs, training, validation)
 
@@ -161,33 +167,38 @@ def _train_stage(
     training: Targets,
     validation: Targets,
     settings: HopeSettings,
+    hardware: Hardware,
 ) -> Classifier:
     multilabel, widths = training.multilabel, inputs.widths(settings)
+    inputs = inputs.held_on(hardware)
     rule: Rule = "any" if training.allows_none else "at least one" if multilabel else "one"
     network = Network(widths, inputs.layout, len(training.classes), settings)
     reference = standardise(network, inputs, training.rows, settings)
     frequencies = torch.from_numpy(training.indicators.mean(0, dtype=np.float32))
     if multilabel:
         network.expect(frequencies)
-    weights = torch.from_numpy(examples.weights).float()
+    blur = (frequencies if multilabel else torch.tensor(1 / len(frequencies))).to(hardware.device)
 
     def losses() -> Iterator[tuple[Tensor, Tensor]]:
         for batch in shuffled_batches(len(examples.rows), settings.batch_size):
             logits = network(inputs.sample(network, examples.rows[batch]))
-            truth = torch.from_numpy(examples.indicators[batch]).float()
-            blur = frequencies if multilabel else torch.tensor(1 / len(frequencies))
+            truth = torch.from_numpy(examples.indicators[batch]).to(logits)
             each = _losses(logits, truth.lerp(blur, settings.label_smoothing), multilabel)
-            yield (weights[batch] * each).mean(), network.head.penalty()
+            yield (
+                (torch.from_numpy(examples.weights[batch]).to(each) * each).mean(),
+                network.head.penalty(),
+            )
 
     def assess(averaged: Network) -> dict[str, float]:
-        settled = settle(averaged, inputs, reference, validation.rows)
-        if not len(validation.rows):
-            return {}
-        logits, truth = settled.outputs(averaged, validation.rows), validation.indicators
+        settled, truth = inputs.settled(averaged, validation.rows), validation.indicators
+        logits = settled.outputs(averaged, validation.rows).cpu()
         loss = _losses(logits, torch.from_numpy(truth).float(), multilabel).mean().item()
         return {"loss": loss} | f1_scores(truth, decide(_probabilities(logits, multilabel), rule))
 
-    best, history = optimise(network, losses, assess, settings, validated=len(validation.rows) > 0)
+    best, history = optimise(
+        network, losses, assess, settings, hardware, validated=len(validation.rows) > 0
+    )
+    settle(best, inputs, reference)
     classes = training.classes
     return Classifier(settings, widths, classes, rule, weights_of(best), history, inputs.layout)
 
@@ -196,20 +207,18 @@ def _calibrate(
     classifier: Classifier, inputs: Inputs, training: Targets, validation: Targets
 ) -> Classifier:
     """Fit to the validation labels all that follows the network."""
-    network, settings, truth = classifier.network, classifier.settings, validation.indicators
+    settings, truth = classifier.settings, validation.indicators
     if not len(truth):
         return classifier
-    logits = inputs.settled(network, validation.rows).outputs(network, validation.rows)
-    measures = inputs.prepared.measures
-    if voted := nearest.fit_vote(measures, training, validation, logits, settings.voters):
-        return replace(classifier, vote=voted[0], calibration=voted[1])
+    logits, thresholds = classifier.logits(inputs, validation.rows), classifier.thresholds
     calibration = Calibration.fit(logits, truth, independent=training.multilabel)
     if training.multilabel and settings.tune_thresholds:
         frequencies = training.indicators.mean(0)
         chosen = choose_thresholds(truth, logits.sigmoid().numpy(), frequencies, classifier.rule)
         thresholds = special.expit(calibration.scale * special.logit(chosen))
-        classifier = replace(classifier, thresholds=thresholds)
-    return replace(classifier, calibration=calibration)
+    measures, logits = inputs.prepared.measures, calibration.scale * logits
+    vote = nearest.fit_vote(measures, training, validation, logits, settings.voters)
+    return replace(classifier, thresholds=thresholds, calibration=calibration, vote=vote)
 
 
 def _losses(logits: Tensor, truth: Tensor, multilabel: bool) -> Tensor:

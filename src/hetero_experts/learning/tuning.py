@@ -12,6 +12,7 @@ from torch.nn import functional as F
 from hetero_experts.config import ChoeSettings
 from hetero_experts.data.shots import Shots
 from hetero_experts.learning.calibration import FEWEST_LABELS, Calibration
+from hetero_experts.learning.hardware import Hardware
 from hetero_experts.learning.loop import BestOfTrials, Weights, load_weights, weights_of
 from hetero_experts.learning.routing import Router
 from hetero_experts.nn.choe.prompts import PromptFusion
@@ -108,21 +109,22 @@ class Prompts:
 
 
 def tune_prompts(
-    router: Router, routed: np.ndarray, shots: Shots, settings: ChoeSettings
+    router: Router, routed: np.ndarray, shots: Shots, settings: ChoeSettings, device: str
 ) -> Prompts:
     """Fit every trial to its own shots. Trials share no parameter, and end as they would alone.
 
     With enough shots, the first trial's are also held out in turn, to calibrate on.
     """
     fit = _fit_prototypes if settings.classifier == "prototypes" else _fit_linear
-    prompts, count = fit(router, routed, shots, settings), shots.rows.shape[1]
+    views = torch.as_tensor(routed, device=Hardware.choose(device).device)
+    prompts, count = fit(router, views, shots, settings), shots.rows.shape[1]
     if count < FEWEST_LABELS:
         return prompts
     by_class = np.argsort(shots.codes[0], kind="stable")
     rows, codes = shots.rows[0, by_class], shots.codes[0, by_class]
     held = np.arange(count - count % _FOLDS).reshape(-1, _FOLDS).T
     kept = np.array([np.delete(np.arange(count), fold) for fold in held])
-    folds = fit(router, routed, Shots(shots.classes, rows[kept], codes[kept]), settings)
+    folds = fit(router, views, Shots(shots.classes, rows[kept], codes[kept]), settings)
     logits = [folds.logits(routed[rows[fold]], slice(n, n + 1))[0] for n, fold in enumerate(held)]
     truth = codes[held.ravel(), None] == np.arange(len(shots.classes))
     return replace(prompts, calibration=Calibration.fit(torch.cat(logits), truth))
@@ -138,13 +140,13 @@ def _curve(losses: list[float]) -> pd.DataFrame:
 
 
 def _fit_prototypes(
-    router: Router, routed: np.ndarray, shots: Shots, settings: ChoeSettings
+    router: Router, views: torch.Tensor, shots: Shots, settings: ChoeSettings
 ) -> Prompts:
-    views, rows, codes = (torch.from_numpy(each) for each in (routed, shots.rows, shots.codes))
-    widths = router.widths or (routed.shape[2],)
-    fusion = PrototypeFusion(widths, len(router.views), len(rows), len(shots.classes))
+    rows, codes = (torch.as_tensor(each, device=views.device) for each in (shots.rows, shots.codes))
+    widths = router.widths or (views.shape[2],)
+    fusion = PrototypeFusion(widths, len(router.views), len(rows), len(shots.classes)).to(views)
     options = settings.model_dump(include={"prompt_sharpness", "refinements", "unlabelled_shots"})
-    options["priors"] = torch.tensor(router.priors or 0.0)
+    options["priors"] = views.new_tensor(router.priors or 0.0)
     batches, losses = _batches(len(rows), len(shots.classes)), []
     with progress("Tuning prompts", len(batches)) as advance:
         for trials in batches:
@@ -155,11 +157,11 @@ def _fit_prototypes(
 
 
 def _fit_linear(
-    router: Router, routed: np.ndarray, shots: Shots, settings: ChoeSettings
+    router: Router, routed: torch.Tensor, shots: Shots, settings: ChoeSettings
 ) -> Prompts:
     """Adam works value by value, and each trial stops by itself."""
-    views, codes = torch.from_numpy(routed[shots.rows]), torch.from_numpy(shots.codes)
-    fusion = PromptFusion(torch.tensor(router.summaries), len(views), len(shots.classes))
+    views, codes = routed[torch.tensor(shots.rows)], torch.tensor(shots.codes, device=routed.device)
+    fusion = PromptFusion(routed.new_tensor(router.summaries), len(views), len(shots.classes))
     optimiser = torch.optim.Adam([fusion.weight, fusion.bias], settings.learning_rate, fused=True)
     optimiser.add_param_group({"params": [fusion.prompts], "lr": settings.prompt_learning_rate})
     best = BestOfTrials(fusion.parameters(), len(views), settings.patience, _LEAST_IMPROVEMENT)

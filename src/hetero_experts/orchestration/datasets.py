@@ -2,6 +2,7 @@
 
 import json
 from abc import abstractmethod
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any, NewType
@@ -44,6 +45,7 @@ class RecordedDataset(AbstractVersionedDataset[Any, Any]):
         self.optional = optional
         self.metadata = metadata or {}
         self.made_from = Provenance("")
+        self.inputs: list[Path] = []
 
     @property
     def path(self) -> Path:
@@ -62,7 +64,8 @@ class RecordedDataset(AbstractVersionedDataset[Any, Any]):
         identity = {"fingerprint": storage.fingerprint(data), "version": path.parent.name}
         with storage.atomic_write(path.with_name(_RECORD)) as temporary:
             temporary.write_text(json.dumps(self.made_from.to_json() | identity, indent=1))
-        self._write(data, path)
+        if not self._share(identity["fingerprint"], path):
+            self._write(data, path)
 
     def provenance(self) -> Provenance | None:
         """The record of the version that :meth:`load` reads, if that version exists."""
@@ -83,6 +86,10 @@ class RecordedDataset(AbstractVersionedDataset[Any, Any]):
     @abstractmethod
     def _write(self, data: Any, path: Path) -> None: ...
 
+    def _share(self, fingerprint: str, path: Path) -> bool:
+        """Give ``path`` to a file that already has this content, if that is worth it."""
+        return False
+
     def _exists(self) -> bool:
         return self.path.is_file()
 
@@ -100,6 +107,16 @@ class Artifact(RecordedDataset):
 
     def _write(self, data: Any, path: Path) -> None:
         storage.save(data, path)
+
+    def _share(self, fingerprint: str, path: Path) -> bool:
+        """Link to an input or an earlier version, after checking that it is still whole."""
+        for other in [*self.inputs, *sorted(path.parents[1].glob(f"*/{path.name}"), reverse=True)]:
+            with suppress(OSError, KeyError, ValueError):  # such as a system without hard links
+                recorded = json.loads(other.with_name(_RECORD).read_bytes())["fingerprint"]
+                if recorded == fingerprint == storage.fingerprint(storage.load(other)):
+                    path.hardlink_to(other)
+                    return True
+        return False
 
 
 class Model(Artifact):

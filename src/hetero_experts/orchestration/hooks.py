@@ -1,6 +1,7 @@
-"""Hooks that record provenance and show progress."""
+"""Hooks that record provenance, keep checkpoints and show progress."""
 
 import time
+from contextlib import AbstractContextManager
 from typing import Any
 
 from kedro.framework.hooks import hook_impl
@@ -8,6 +9,7 @@ from kedro.io import CatalogProtocol
 from kedro.pipeline import Node
 
 from hetero_experts.orchestration.config_loader import GRAPHS
+from hetero_experts.orchestration.planning import versioned
 from hetero_experts.orchestration.provenance import Provenance, input_records, settings_read
 from hetero_experts.orchestration.staleness import refuse_stale_mix
 from hetero_experts.pipelines import stage_of
@@ -24,14 +26,42 @@ class ProvenanceHooks:
         made_from = Provenance.of_output(
             records, settings_read(catalog, node), catalog.load("params:preset")
         )
-        for name in node.outputs:
-            if hasattr(dataset := catalog.get(name), "made_from"):
-                dataset.made_from = made_from  # type: ignore[union-attr]
+        datasets = versioned(catalog)
+        files = [datasets[name].path for name in records.keys() & datasets.keys()]
+        for name in datasets.keys() & node.outputs:
+            datasets[name].made_from, datasets[name].inputs = made_from, files
         if "parameters" not in node.inputs:
             return None
         # A report states the settings behind what it shows, which an earlier run may have made.
         inputs = {name: catalog.load(f"params:{name}") for name in GRAPHS}
         return {"parameters": inputs | {"preset": made_from.preset} | made_from.settings}
+
+
+class CheckpointHooks:
+    """Lets a node that trains go on where the same node, on the same inputs, was interrupted."""
+
+    def __init__(self) -> None:
+        self._open: dict[str, AbstractContextManager[None]] = {}
+
+    @hook_impl
+    def before_node_run(self, node: Node, catalog: CatalogProtocol) -> None:
+        from hetero_experts.learning.checkpoints import checkpointed  # it imports torch
+
+        if stage_of(node) in ("choe_pretraining", "training"):
+            inputs = [record.fingerprint for record in input_records(catalog, node).values()]
+            identity = node.name, inputs, settings_read(catalog, node)
+            self._open[node.name] = checkpointed(catalog.load("checkpoints"), *identity)
+            self._open[node.name].__enter__()
+
+    @hook_impl
+    def after_node_run(self, node: Node) -> None:
+        if block := self._open.pop(node.name, None):
+            block.__exit__(None, None, None)
+
+    @hook_impl
+    def on_node_error(self, error: Exception, node: Node) -> None:
+        if block := self._open.pop(node.name, None):
+            block.__exit__(type(error), error, error.__traceback__)
 
 
 class ProgressHooks:

@@ -49,7 +49,8 @@ def without_inapplicable(catalog: CatalogProtocol, selected: Pipeline) -> Pipeli
     from hetero_experts.data.shots import few_shot_obstacle
 
     only_choe = selected - selected.only_nodes_with_tags("hope")
-    if not any(name.startswith("target.") for name in only_choe.datasets()):
+    training = (node for node in only_choe.nodes if node.namespace != "prediction")
+    if not any(name.startswith("target.") for n in training for name in n.inputs + n.outputs):
         return selected
     if "target.files" in selected.inputs():
         files = catalog.load("target.files")

@@ -150,6 +150,7 @@ def _settings_of_run(
     if "preset" in given:
         given.update(*map(flatten, PRESETS.values()))
     kept = current.keys() - given - read.keys() if pinned or not read else set()
+    kept |= {"device", "precision"}  # what one machine stored, another can go on from
     staleness.refuse_other_settings(catalog, records, current, kept, selected.nodes)
 
     whole = Provenance.of_output(records, read, current["preset"])

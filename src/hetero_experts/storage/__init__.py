@@ -3,5 +3,6 @@
 from hetero_experts.storage.codec import storable
 from hetero_experts.storage.files import atomic_write, load, save
 from hetero_experts.storage.fingerprints import fingerprint, fingerprint_files
+from hetero_experts.storage.mapping import spill
 
-__all__ = ["atomic_write", "fingerprint", "fingerprint_files", "load", "save", "storable"]
+__all__ = ["atomic_write", "fingerprint", "fingerprint_files", "load", "save", "spill", "storable"]

@@ -13,6 +13,7 @@ from safetensors.numpy import save_file
 
 from hetero_experts.errors import InputError
 from hetero_experts.storage.codec import Encoder, decode
+from hetero_experts.storage.mapping import array_reader
 
 FORMAT_VERSION = 2
 
@@ -51,7 +52,7 @@ def load(path: Path) -> Any:
             header = file.metadata() or {}
             version = int(header["format_version"])
             if version <= FORMAT_VERSION:
-                return decode(json.loads(header["value"]), file.get_tensor, version)
+                return decode(json.loads(header["value"]), array_reader(path, file), version)
     except (SafetensorError, KeyError, OSError, TypeError, ValueError) as error:
         raise InputError(f"{path} is damaged, or was not written by hetero-experts.") from error
     raise InputError(

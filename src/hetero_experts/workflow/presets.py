@@ -14,6 +14,7 @@ from hetero_experts.progress import notify
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},  # the values in config.py
     "paper": {
+        "precision": "float32",
         "channels": {"hops": 2, "link_hops": 2, "label_hops": 3, "max_channels": 16},
         "embeddings": {"method": "complex", "embedding_dim": 256},
         "hope": {

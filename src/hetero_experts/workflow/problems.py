@@ -43,12 +43,16 @@ def split_task(graph: Graph, task: Task, settings: SplitSettings) -> AnySplit:
 
 
 def train(
-    prepared: Prepared, validation: Targets | Pairs, settings: HopeSettings, seed: int
+    prepared: Prepared,
+    validation: Targets | Pairs,
+    settings: HopeSettings,
+    seed: int,
+    *hardware: str,
 ) -> Model:
-    """Train on what :meth:`Problem.withhold` gave."""
+    """Train on what :meth:`Problem.withhold` gave, with a ``device`` and a ``precision``."""
     if isinstance(validation, Pairs):
-        return train_link_model(prepared, validation, settings, seed)
-    return train_classifier(prepared, validation, settings, seed)
+        return train_link_model(prepared, validation, settings, seed, *hardware)
+    return train_classifier(prepared, validation, settings, seed, *hardware)
 
 
 class Problem(Protocol):

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,9 +33,12 @@ class Location:
         """Read the graph and its task."""
         return FORMATS[self.format].read(self.path)
 
-    def read_graph(self) -> Graph:
-        """Read the whole graph to predict on. Tables need hold no labels and no split."""
-        return tables.read_graph(self.path) if self.format == TABLES else self.read().whole
+    def read_graph(self, texts: Collection[tuple[str, str]] = ()) -> Graph:
+        """Read the whole graph to predict on. Tables need hold no labels and no split.
+
+        ``texts`` names, by node type and column, attributes that are text whatever they look like.
+        """
+        return tables.read_graph(self.path, texts) if self.format == TABLES else self.read().whole
 
     def splits_by_time(self) -> bool:
         """Whether its ``official`` split withholds all that is later than some moment."""

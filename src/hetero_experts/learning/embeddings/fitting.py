@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from hetero_experts.config import EmbeddingSettings
 from hetero_experts.data.channels import ChannelPlan
@@ -66,10 +67,11 @@ def embed_nodes(graph: Graph, encoders: Mapping[str, Encoder]) -> dict[str, np.n
     return {name: encoder.encode(graph) for name, encoder in encoders.items()}
 
 
-def measure_nodes(graph: Graph, plan: ChannelPlan, encoders: Mapping[str, Encoder]) -> np.ndarray:
-    """The classified type's scaled measurements, unless it has too many to tell nearness by."""
+def measure_nodes(graph: Graph, plan: ChannelPlan, encoders: Mapping[str, Encoder]) -> pd.DataFrame:
+    """The classified type's scaled measurements by id, unless it has too many."""
     encoder = encoders[plan.node_type]
     columns = encoder.attributes if isinstance(encoder, NodeEncoder) else None
     if columns is None or len(columns.centre) > _MOST_MEASURES:
-        return np.zeros((len(graph.ids[plan.node_type]), 0))
-    return columns.measures(graph.attributes[plan.node_type])
+        return pd.DataFrame()
+    values = columns.measures(graph.attributes[plan.node_type])
+    return pd.DataFrame(values, graph.ids[plan.node_type])

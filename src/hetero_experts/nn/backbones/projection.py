@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from hetero_experts.nn.dropout import Dropout
+from hetero_experts.nn.prelu import PReLU
 
 
 class ChannelBackbone(nn.Module):
@@ -56,6 +57,6 @@ def _projection_block(num_views: int, dim: int, dropout: float) -> list[nn.Modul
     return [
         _LinearPerView(num_views, dim),
         nn.LayerNorm([num_views, dim]),
-        nn.PReLU(),
+        PReLU(),
         Dropout(dropout),
     ]

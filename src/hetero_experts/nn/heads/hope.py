@@ -1,9 +1,11 @@
 """HOPE: Heterogeneous-aware Orthogonal Prototype Experts (equations 1 to 10)."""
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.autograd.function import once_differentiable
 from torch.nn import functional as F
 
 from hetero_experts.nn.heads.mixture import MixtureHead
@@ -67,8 +69,7 @@ class HopeHead(MixtureHead):
 
     def scores(self, views: Tensor) -> Tensor:
         """Equation 4: each view's cosine with its prototype, ``[batch, views]``."""
-        dots = (views * F.normalize(self.prototypes)).sum(-1)
-        return dots / views.norm(dim=-1).clamp(min=1e-12)
+        return _Cosines.apply(views, F.normalize(self.prototypes))
 
     def gates(self, views: Tensor) -> Tensor:
         """Equation 6: ``[batch, views]``, zero wherever a node does not reach an expert."""
@@ -95,9 +96,9 @@ class HopeHead(MixtureHead):
         most = min(batch, max(fewest, math.floor(self.max_load * batch / num_views)))
         qualified = (scores > self.threshold).sum(0)
         taken = qualified.clamp(fewest, most) if self.elastic else qualified
-        ranked, order = scores.sort(dim=0, descending=True, stable=True)
-        prefix = torch.arange(batch, device=scores.device)[:, None] < taken
-        selected = torch.zeros_like(prefix).scatter(0, order, prefix)
+        ranked, order = scores.topk(most if self.elastic else batch, dim=0)
+        prefix = torch.arange(len(order), device=scores.device)[:, None] < taken
+        selected = prefix.new_zeros(scores.shape).scatter(0, order, prefix)
         last_taken = ranked.gather(0, (taken[None] - 1).clamp(min=0))[0]
         return selected, torch.where(taken == qualified, self.threshold, last_taken)
 
@@ -121,6 +122,34 @@ class HopeHead(MixtureHead):
 
     def _momentum(self) -> Tensor:
         return (1 / self.batches_seen).clamp(min=_MOMENTUM).to(self.cutoffs)
+
+
+class _Cosines(torch.autograd.Function):
+    """``[batch, views, dim]`` against unit ``[views, dim]``, in the latter's precision.
+
+    Only routed views get a gradient, and they are a small share, so only theirs is computed.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, views: Tensor, units: Tensor) -> Tensor:
+        exact = views.to(units.dtype)
+        lengths = exact.norm(dim=-1).clamp(min=1e-12)
+        cosines = (exact * units).sum(-1) / lengths
+        ctx.save_for_backward(views, units, lengths, cosines)
+        return cosines
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor]:
+        views, units, lengths, cosines = ctx.saved_tensors
+        routed = grad.nonzero(as_tuple=True)
+        scales, lengths = grad[routed][:, None], lengths[routed][:, None]
+        directions = views[routed] / lengths
+        by_view = scales * (units[routed[1]] - cosines[routed][:, None] * directions) / lengths
+        return (
+            torch.zeros_like(views).index_put_(routed, by_view.to(views.dtype)),
+            torch.zeros_like(units).index_add_(0, routed[1], scales * directions),
+        )
 
 
 def _reaches(scores: Tensor, cutoffs: Tensor) -> Tensor:

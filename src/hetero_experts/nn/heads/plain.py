@@ -4,6 +4,7 @@ from torch import Tensor, nn
 
 from hetero_experts.nn.dropout import Dropout
 from hetero_experts.nn.heads.base import Head
+from hetero_experts.nn.prelu import PReLU
 
 
 class LinearHead(Head):
@@ -42,4 +43,4 @@ class MlpHead(Head):
 
 def dense_block(in_dim: int, out_dim: int, dropout: float) -> nn.Sequential:
     """A linear map, PReLU and dropout."""
-    return nn.Sequential(nn.Linear(in_dim, out_dim), nn.PReLU(), Dropout(dropout))
+    return nn.Sequential(nn.Linear(in_dim, out_dim), PReLU(), Dropout(dropout))

@@ -11,7 +11,7 @@ def create_pipeline() -> Pipeline:
     """Pre-train on the source alone, so that one stored model serves every target."""
     experts = Node(
         pretrain,
-        ["source.views", "source.banks", "params:pretraining", "params:seed"],
+        ["source.views", "source.banks", "params:pretraining", "params:seed", "params:device"],
         "choe.pool",
         name="pretrain_experts",
     )

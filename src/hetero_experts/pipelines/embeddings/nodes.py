@@ -11,17 +11,18 @@ from hetero_experts.data.targets import Targets
 from hetero_experts.data.tasks import NodeTask
 from hetero_experts.learning import embeddings
 from hetero_experts.progress import console
-from hetero_experts.workflow.footprint import estimate_channels
+from hetero_experts.workflow.footprint import check_fits, estimate_channels
 from hetero_experts.workflow.overview import Overview
 
 
 def estimate_memory(
     graph: Graph, plan: ChannelPlan, training: Targets | Pairs, settings: EmbeddingSettings
 ) -> pd.DataFrame:
-    """Show what the channels will take."""
+    """Show what the channels will take, and refuse those that cannot fit."""
     sizes = (0, len(training)) if isinstance(training, Pairs) else (len(training.classes), 0)
     footprint = estimate_channels(graph, plan, settings, *sizes)
     console.print(f"{'Channels':<11}{'; '.join(Overview.channel_lines(footprint))}")
+    check_fits(footprint, plan)
     return footprint
 
 

@@ -7,22 +7,15 @@ from hetero_experts.pipelines.prediction import nodes
 
 
 def create_pipeline() -> Pipeline:
-    """Read the graph afresh, and predict with each method's model. No other artifact is read."""
-    read = Node(
-        nodes.read_graph,
-        "target.files",
-        "prediction.graph",
-        name="read_graph",
-        tags=DEFAULT_METHODS,
-    )
+    """Have each method's model read the tables afresh, and predict."""
     predict = [
         Node(
             nodes.predict,
-            [f"{method}.model", "prediction.graph", "params:prediction"],
+            [f"{method}.model", "target.files", "params:prediction"],
             f"prediction.{method}",
             name=f"apply_{method}",
             tags=method,
         )
         for method in DEFAULT_METHODS
     ]
-    return Pipeline([read, *predict], namespace="prediction", prefix_datasets_with_namespace=False)
+    return Pipeline(predict, namespace="prediction", prefix_datasets_with_namespace=False)

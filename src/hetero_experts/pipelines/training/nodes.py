@@ -13,10 +13,15 @@ from hetero_experts.workflow import problems
 
 
 def train_classifier(
-    validation: Targets | Pairs, settings: HopeSettings, seed: int, *prepared: Any
+    validation: Targets | Pairs,
+    settings: HopeSettings,
+    seed: int,
+    device: str,
+    precision: str,
+    *prepared: Any,
 ) -> problems.Model:
     """Train the backbone and its head, to classify nodes or pairs."""
-    return problems.train(Prepared(*prepared), validation, settings, seed)
+    return problems.train(Prepared(*prepared), validation, settings, seed, device, precision)
 
 
 def adapt_baseline(

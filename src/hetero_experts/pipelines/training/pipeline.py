@@ -16,7 +16,14 @@ def create_pipeline() -> Pipeline:
         "hope",
         Node(
             nodes.train_classifier,
-            ["hope.validation_labels", "params:hope", "params:seed", *PREPARED],
+            [
+                "hope.validation_labels",
+                "params:hope",
+                "params:seed",
+                "params:device",
+                "params:precision",
+                *PREPARED,
+            ],
             "hope.classifier",
             name="train_classifier",
         ),
@@ -54,13 +61,13 @@ def create_pipeline() -> Pipeline:
         ),
         Node(
             fit_router,
-            ["choe.pool", "target.views", "target.banks", "params:routing"],
+            ["choe.pool", "target.views", "target.banks", "params:routing", "params:device"],
             ["choe.router", "choe.routed_views"],
             name="route_views",
         ),
         Node(
             tune_prompts,
-            ["choe.router", "choe.routed_views", "choe.shots", "params:choe"],
+            ["choe.router", "choe.routed_views", "choe.shots", "params:choe", "params:device"],
             "choe.prompts",
             name="tune_prompts",
         ),

@@ -21,6 +21,8 @@ from hetero_experts.workflow.predictions import predicted_labels
 
 _FILE = "model.safetensors"
 
+Folder = str | PathLike[str] | None
+
 
 class Fitted(Protocol):
     """A storable result of ``fit``."""
@@ -91,7 +93,7 @@ def nest(keywords: Mapping[str, Any], *places: str) -> dict[str, Any]:
 
     Args:
         keywords: Settings under their last names, such as ``epochs``.
-        places: The groups that they may belong to, or single settings as ``group.name``.
+        places: Their possible groups, or single settings as ``group.name`` or ``.name``.
     """
     groups: dict[str, str] = {}
     for place in places:
@@ -100,7 +102,8 @@ def nest(keywords: Mapping[str, Any], *places: str) -> dict[str, Any]:
         groups |= dict.fromkeys(names, group)
     nested: dict[str, Any] = {}
     for name, value in keywords.items():
-        nested.setdefault(lookup(groups, name, "setting"), {})[name] = value
+        group = lookup(groups, name, "setting")
+        (nested.setdefault(group, {}) if group else nested)[name] = value
     return nested
 
 

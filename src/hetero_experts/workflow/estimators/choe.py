@@ -16,6 +16,7 @@ from hetero_experts.data.views import ViewPlan, plan_views
 from hetero_experts.errors import InputError
 from hetero_experts.learning.banks import Diffusion, fit_diffusion
 from hetero_experts.learning.calibration import Calibration
+from hetero_experts.learning.checkpoints import checkpointed
 from hetero_experts.learning.embeddings import NodeEncoder, fit_alignment
 from hetero_experts.learning.experts import Banks, Views, prepare_views, walks_of
 from hetero_experts.learning.pretraining import Pool, pretrain
@@ -24,7 +25,7 @@ from hetero_experts.learning.tuning import Prompts, tune_prompts
 from hetero_experts.nn.choe.walk import Walk
 from hetero_experts.progress import notify
 from hetero_experts.storage import storable
-from hetero_experts.workflow.estimators.base import Estimator, NodePredictor, nest
+from hetero_experts.workflow.estimators.base import Estimator, Folder, NodePredictor, nest
 from hetero_experts.workflow.presets import resolve_settings
 
 _DRAWS = ("protocol", "shots", "trials")
@@ -86,18 +87,23 @@ class ExpertPool(Estimator[PoolState], kind="expert_pool"):
         preset: ``default`` or ``paper``.
         seed: Seeds the weights and masks.
         **settings: Any setting of the groups ``pretraining``, ``alignment``, ``diffusion`` and
-            ``views``, such as ``epochs``, ``feature_dim``, ``hidden_dim`` or ``heads``.
+            ``views``, such as ``epochs``, ``feature_dim``, ``hidden_dim`` or ``heads``;
+            and ``device``.
     """
 
     def __init__(self, preset: str | None = None, seed: int | None = None, **settings: Any) -> None:
-        nested = nest(settings, "pretraining", "alignment", "diffusion", "views")
+        nested = nest(settings, "pretraining", "alignment", "diffusion", "views", ".device")
         self.settings = resolve_settings({"preset": preset, "seed": seed}, nested)
 
-    def fit(self, graph: Graph, node_type: str) -> Self:
-        """Pre-train one expert on each meta-path from ``node_type`` back to itself."""
+    def fit(self, graph: Graph, node_type: str, *, checkpoints: Folder = None) -> Self:
+        """Pre-train one expert on each meta-path from ``node_type`` back to itself.
+
+        With a folder of ``checkpoints``, the same call goes on after an interruption.
+        """
         settings = self.settings
-        *_, views, banks = _fit_inputs(graph, node_type, settings)
-        pool = pretrain(views, banks, settings.pretraining, settings.seed)
+        plan, *_, views, banks = _fit_inputs(graph, node_type, settings)
+        with checkpointed(checkpoints, graph.fingerprint, plan, settings):
+            pool = pretrain(views, banks, settings.pretraining, settings.seed, settings.device)
         self._state = PoolState(settings, pool)
         return self
 
@@ -114,15 +120,17 @@ class FewShotClassifier(NodePredictor[FewShotState, Routed], kind="few_shot_clas
         pool: A fitted pool. Its preset and its way of aligning features carry over.
         seed: Recorded with the model. Routing and tuning draw nothing at random.
         **settings: Any setting of the groups ``routing``, ``diffusion`` and ``views``, and those
-            of ``choe`` that govern the tuning.
+            of ``choe`` that govern the tuning; and ``device``.
     """
 
     def __init__(self, pool: ExpertPool, seed: int | None = None, **settings: Any) -> None:
         if not isinstance(pool, ExpertPool):
             raise InputError(f"The pool must be an ExpertPool, not {type(pool).__name__}.")
-        nested = nest(settings, "routing", "diffusion", "views", *_TUNING)
+        nested = nest(settings, "routing", "diffusion", "views", ".device", *_TUNING)
         self.pool = pool
-        self.settings = resolve_settings(pool.settings.model_dump(), {"seed": seed}, nested)
+        self.settings = resolve_settings(
+            pool.settings.model_dump(exclude={"device"}), {"seed": seed}, nested
+        )
 
     def fit(
         self, graph: Graph, node_type: str, labels: pd.Series, validation: pd.Series | None = None
@@ -137,8 +145,8 @@ class FewShotClassifier(NodePredictor[FewShotState, Routed], kind="few_shot_clas
         _, held_out = encode_training(graph, node_type, labels, others)
         notify(*check_giveaways(graph, node_type, labels))
         plan, encoder, diffusion, views, banks = _fit_inputs(graph, node_type, settings)
-        router, routed = fit_router(source.pool, views, banks, settings.routing)
-        prompts = tune_prompts(router, routed, shots, settings.choe)
+        router, routed = fit_router(source.pool, views, banks, settings.routing, settings.device)
+        prompts = tune_prompts(router, routed, shots, settings.choe, settings.device)
         if len(held_out.rows) > prompts.calibration.labels:
             prompts = prompts.calibrated_on(routed[held_out.rows], held_out.indicators)
         parts = plan, encoder, router, prompts, diffusion, Schema.of(graph), labels.index

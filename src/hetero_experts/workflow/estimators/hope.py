@@ -14,14 +14,16 @@ from hetero_experts.data.schema import Schema
 from hetero_experts.data.targets import clean_labels, encode_labels, encode_training
 from hetero_experts.data.tasks import hold_out
 from hetero_experts.learning.calibration import Calibration
+from hetero_experts.learning.checkpoints import checkpointed
 from hetero_experts.learning.embeddings import Encoder, fit_embeddings
 from hetero_experts.learning.inputs import Inputs, Prepared
 from hetero_experts.learning.metrics import Rule
 from hetero_experts.learning.supervised import Classifier, train_classifier
 from hetero_experts.progress import notify
 from hetero_experts.storage import storable
-from hetero_experts.workflow.estimators.base import NodePredictor
+from hetero_experts.workflow.estimators.base import Folder, NodePredictor
 from hetero_experts.workflow.estimators.supervised import Supervised
+from hetero_experts.workflow.footprint import check_fits, estimate_channels
 
 
 @storable("node_classifier")
@@ -51,7 +53,13 @@ class NodeClassifier(Supervised, NodePredictor[HopeState, Inputs], kind="node_cl
     _split = ("validation",)
 
     def fit(
-        self, graph: Graph, node_type: str, labels: pd.Series, validation: pd.Series | None = None
+        self,
+        graph: Graph,
+        node_type: str,
+        labels: pd.Series,
+        validation: pd.Series | None = None,
+        *,
+        checkpoints: Folder = None,
     ) -> Self:
         """Learn from labelled nodes.
 
@@ -61,6 +69,8 @@ class NodeClassifier(Supervised, NodePredictor[HopeState, Inputs], kind="node_cl
             labels: From id to class, or to a list of classes. Missing values are ignored.
             validation: Other nodes' labels, which select the epoch and calibrate. Without them, a
                 share of ``labels`` is held out.
+            checkpoints: A folder in which training keeps its state. If it is interrupted, the
+                same call goes on from there.
         """
         settings, labels = self.settings, clean_labels(labels)
         if validation is None:
@@ -71,9 +81,16 @@ class NodeClassifier(Supervised, NodePredictor[HopeState, Inputs], kind="node_cl
         notify(*check_giveaways(graph, node_type, labels))
 
         plan = plan_channels(graph, [node_type], (), settings.channels)
+        check_fits(
+            estimate_channels(graph, plan, settings.embeddings, len(training.classes), 0), plan
+        )
         encoders = fit_embeddings(graph, plan, settings.embeddings)
         prepared = Prepared.of(graph, plan, encoders, training)
-        classifier = train_classifier(prepared, held_out, settings.hope, settings.seed)
+        with checkpointed(checkpoints, graph.fingerprint, plan, training, held_out, settings):
+            hardware = settings.device, settings.precision
+            classifier = train_classifier(
+                prepared, held_out, settings.hope, settings.seed, *hardware
+            )
         state = HopeState(settings, plan, encoders, labels, classifier, Schema.of(graph))
         return self._keep(state, (graph.fingerprint, classifier.inputs(prepared)))
 
@@ -106,6 +123,11 @@ class NodeClassifier(Supervised, NodePredictor[HopeState, Inputs], kind="node_cl
         state = self.state
         positions = graph.recognise(self.node_type, state.labels.index)
         present = state.labels.iloc[positions[positions >= 0]]
+        if 0 < len(present) < len(state.labels) / 2:
+            notify(
+                f"This graph has only {len(present):,} of the {len(state.labels):,} nodes whose "
+                "labels the model propagates. Add new nodes to the old ones, or it will do worse."
+            )
         training = encode_labels(graph, self.node_type, present, like=state.classifier)
         return state.classifier.inputs(Prepared.of(graph, state.plan, state.encoders, training))
 

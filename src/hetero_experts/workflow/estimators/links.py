@@ -16,13 +16,15 @@ from hetero_experts.data.pairs import Pairs, find_relation
 from hetero_experts.data.schema import Schema
 from hetero_experts.errors import InputError
 from hetero_experts.learning.calibration import Calibration
+from hetero_experts.learning.checkpoints import checkpointed
 from hetero_experts.learning.embeddings import Encoder, fit_embeddings
 from hetero_experts.learning.inputs import Prepared
 from hetero_experts.learning.linking import LinkModel, train_link_model
 from hetero_experts.learning.ranking import best_targets
 from hetero_experts.storage import storable
-from hetero_experts.workflow.estimators.base import Predictor
+from hetero_experts.workflow.estimators.base import Folder, Predictor
 from hetero_experts.workflow.estimators.supervised import Supervised
+from hetero_experts.workflow.footprint import check_fits, estimate_channels
 
 
 @storable("link_predictor")
@@ -56,6 +58,8 @@ class LinkPredictor(Supervised, Predictor[LinkState, Prepared], kind="link_predi
         graph: Graph,
         relation: str | tuple[str, str, str],
         validation: pd.DataFrame | None = None,
+        *,
+        checkpoints: Folder = None,
     ) -> Self:
         """Learn from the graph's own edges.
 
@@ -63,6 +67,7 @@ class LinkPredictor(Supervised, Predictor[LinkState, Prepared], kind="link_predi
             graph: The graph.
             relation: ``(source type, name, target type)``, or the name alone.
             validation: True pairs that select the epoch. Without them, some edges are held out.
+            checkpoints: As for :meth:`NodeClassifier.fit`.
         """
         settings, relation = self.settings, find_relation(graph, relation)
         given = None if validation is None else _edges(graph, relation, validation)
@@ -70,9 +75,14 @@ class LinkPredictor(Supervised, Predictor[LinkState, Prepared], kind="link_predi
         graph = split.training_graph(graph)
 
         plan = plan_channels(graph, [relation.source, relation.target], (), settings.channels)
+        check_fits(estimate_channels(graph, plan, settings.embeddings, 0, len(split.train)), plan)
         encoders = fit_embeddings(graph, plan, settings.embeddings)
         prepared = Prepared.of(graph, plan, encoders, split.train)
-        model = train_link_model(prepared, split.validation, settings.hope, settings.seed)
+        with checkpointed(checkpoints, graph.fingerprint, plan, split, settings):
+            hardware = settings.device, settings.precision
+            model = train_link_model(
+                prepared, split.validation, settings.hope, settings.seed, *hardware
+            )
         return self._keep(LinkState(settings, relation, plan, encoders, model, Schema.of(graph)))
 
     @property

@@ -15,7 +15,7 @@ class Supervised:
         preset: ``default`` or ``paper``.
         seed: Seeds the weights, dropout and batches.
         **settings: Any setting of the groups ``hope``, ``channels`` and ``embeddings``, such as
-            ``epochs=50``.
+            ``epochs=50``; and ``device`` and ``precision``.
     """
 
     _split: ClassVar[tuple[str, ...]]
@@ -30,5 +30,5 @@ class Supervised:
     ) -> None:
         settings |= {"backbone": backbone, "head": head}
         split = (f"split.{name}" for name in self._split)
-        nested = nest(settings, "hope", "channels", "embeddings", *split)
+        nested = nest(settings, "hope", "channels", "embeddings", ".device", ".precision", *split)
         self.settings = resolve_settings({"preset": preset, "seed": seed}, nested)

@@ -21,6 +21,7 @@ _REQUIRED = (
     "mlflow",
     "numpy",
     "pandas",
+    "psutil",
     "pyarrow",
     "pydantic",
     "rich",

@@ -16,6 +16,7 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from hetero_experts.errors import InputError
+from hetero_experts.learning.checkpoints import checkpointed
 from hetero_experts.progress import console, logger
 from hetero_experts.workflow.studies.cache import Cache, Cost, Receipt
 from hetero_experts.workflow.studies.memory import measured_memory
@@ -50,7 +51,8 @@ def execute(
     with _attempt(attempts, job), _notices() as notes, measured_memory() as peak:
         arguments = [_value(argument, store) for argument in job.arguments]
         started = time.perf_counter()
-        result = job.step.function(*arguments)
+        with checkpointed(store.folder / job.key, job.key):
+            result = job.step.function(*arguments)
         seconds = time.perf_counter() - started
         _check_unchanged([each for each in job.arguments if isinstance(each, Raw)])
 

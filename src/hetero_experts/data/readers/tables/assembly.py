@@ -1,5 +1,6 @@
 """Puts the tables of a ``graph.yml`` together into a graph and its task."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -20,7 +21,7 @@ from hetero_experts.data.readers.tables.held_out import links_by_column, links_b
 from hetero_experts.data.readers.tables.labels import label_kind, node_task
 from hetero_experts.data.readers.tables.nodes import NodeTable, read_keyed, read_nodes
 from hetero_experts.data.readers.tables.sources import find_files
-from hetero_experts.data.readers.tables.spec import GraphSpec, Table, load_spec
+from hetero_experts.data.readers.tables.spec import GraphSpec, Nodes, Table, load_spec
 from hetero_experts.data.readers.tables.timeline import Cuts, Timeline
 from hetero_experts.data.readers.tables.whole_ids import with_whole_ids
 from hetero_experts.data.tasks import NodeTask, TaskKind
@@ -91,7 +92,7 @@ def read(path: Path) -> Dataset:
     return Dataset(replace(graph, notes=(*graph.notes, *later)), task)
 
 
-def read_graph(path: Path) -> Graph:
+def read_graph(path: Path, texts: Collection[tuple[str, str]]) -> Graph:
     """Read the whole graph, and nothing that only the task needs. A relation may be empty."""
     spec, folder, notes = load_spec(path), path.parent, list[str]()
     task_columns = leaks.task_columns(spec, folder)
@@ -103,7 +104,16 @@ def read_graph(path: Path) -> Graph:
             notes.append(f"{', '.join(table.file)}: `where` on the task's {name!r} is skipped.")
         return table.model_copy(update={"where": where})
 
-    nodes = {name: read_nodes(unfiltered(t), folder, notes) for name, t in spec.nodes.items()}
+    def typed(name: str, table: Nodes) -> Nodes:
+        features = [
+            each.model_copy(update={"type": "category"})
+            if (name, each.column) in texts and not each.type
+            else each
+            for each in table.features
+        ]
+        return unfiltered(table).model_copy(update={"features": features})
+
+    nodes = {name: read_nodes(typed(name, t), folder, notes) for name, t in spec.nodes.items()}
     tables = [read_edges(unfiltered(e), folder, notes, may_be_empty=True) for e in spec.edges]
     return _join(spec, nodes, tables, notes)[0]
 

@@ -1,0 +1,88 @@
+"""Lets an interrupted training loop go on from its last saved epoch, to the same result."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from itertools import count
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from hetero_experts import storage
+from hetero_experts.errors import InputError
+
+SECONDS_BETWEEN_SAVES = 5.0
+_WORK_PER_SAVE = 20  # saving takes at most a twentieth of the time
+
+_FILES: ContextVar[Iterator[Path] | None] = ContextVar("checkpoints", default=None)
+
+Part = nn.Module | torch.optim.Optimizer
+
+
+@contextmanager
+def checkpointed(folder: str | PathLike[str] | None, *identity: Any) -> Iterator[None]:
+    """Have each training loop within keep a checkpoint, until the block ends without an error.
+
+    Args:
+        folder: Where they are kept. With None, none are.
+        *identity: All that the block's result depends on. Only the same resumes them.
+    """
+    key = storage.fingerprint(list(identity)) if folder else ""
+    files = (Path(folder, f"{key}-{n}.safetensors") for n in count(1)) if folder else None
+    token = _FILES.set(files)
+    try:
+        yield
+    finally:
+        _FILES.reset(token)
+    for file in Path(folder).glob(f"{key}-*.safetensors") if folder else ():
+        file.unlink(missing_ok=True)
+
+
+class Checkpoint:
+    """That of one loop: its modules, optimiser and random generators, and its own notes."""
+
+    def __init__(self, parts: Sequence[Part], device: torch.device) -> None:
+        files = _FILES.get()
+        self._file = next(files) if files and parts else None
+        self._parts, self._device = parts, device
+        self._due = time.monotonic() + SECONDS_BETWEEN_SAVES
+
+    def resume(self) -> Any:
+        """Restore the parts and return the notes, if a checkpoint of this device can be read."""
+        with suppress(InputError):
+            if self._file and (saved := storage.load(self._file))["device"] == self._device.type:
+                for part, state in zip(self._parts, saved["parts"], strict=True):
+                    part.load_state_dict(_converted(state))
+                for generator, state in zip(self._generators, saved["generators"], strict=True):
+                    generator.set_state(torch.tensor(state))
+                return saved["notes"]
+        return None
+
+    def offer(self, notes: Any) -> None:
+        """Save the state between two epochs, if it is time to."""
+        if self._file is None or (started := time.monotonic()) < self._due:
+            return
+        parts = [_converted(part.state_dict()) for part in self._parts]
+        generators = [each.get_state().numpy() for each in self._generators]
+        state = {"device": self._device.type, "parts": parts, "generators": generators}
+        storage.save(state | {"notes": notes}, self._file)
+        pause = _WORK_PER_SAVE * (time.monotonic() - started) if SECONDS_BETWEEN_SAVES else 0
+        self._due = time.monotonic() + max(SECONDS_BETWEEN_SAVES, pause)
+
+    @property
+    def _generators(self) -> list[torch.Generator]:
+        on_gpu = self._device.type == "cuda"
+        return [torch.default_generator, *(torch.cuda.default_generators if on_gpu else ())]
+
+
+def _converted(state: Any) -> Any:
+    """Turn the tensors of a state dictionary into arrays, or its arrays into tensors."""
+    if isinstance(state, dict):
+        return {key: _converted(value) for key, value in state.items()}
+    if isinstance(state, Tensor):
+        return state.cpu().numpy()
+    return torch.tensor(state) if hasattr(state, "ndim") else state
