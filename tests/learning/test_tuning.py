@@ -18,7 +18,7 @@ ROWS = np.arange(45).reshape(3, 15)
 
 def tune(rows, **settings):
     return tune_prompts(
-        ROUTER, ROUTED, Shots(pd.RangeIndex(3), rows, CODES[rows]), ChoeSettings(**settings)
+        ROUTER, ROUTED, Shots(pd.RangeIndex(3), rows, CODES[rows]), ChoeSettings(**settings), "cpu"
     )
 
 

@@ -32,13 +32,13 @@ def naive_forward(head, views):
     """Equations 2 to 8, one node and one expert at a time."""
     scores = torch.cosine_similarity(views, head.prototypes, dim=-1)
     mask = naive_selection(scores, head.threshold, head.min_load, head.max_load)
-    outputs = []
+    outputs, experts = [], list(zip(*head.experts.parameters(), strict=True))
     for v, node in enumerate(views):
         dynamic = torch.zeros_like(node[0])
-        for m, (norm, *expert) in enumerate(head.experts):
+        for m, (gain, shift, weight, bias, slope) in enumerate(experts):
             gate = torch.sigmoid(scores[v, m] / head.log_temperature.exp()) * mask[v, m]
-            assert isinstance(norm, torch.nn.LayerNorm)
-            dynamic = dynamic + gate * torch.nn.Sequential(*expert)(norm(node[m]))
+            normed = torch.layer_norm(node[m], gain.shape, gain, shift)
+            dynamic = dynamic + gate * torch.prelu(weight @ normed + bias, slope)
         both = torch.cat([head.shared(torch.cat(list(node))), dynamic])
         outputs.append(head.fusion.weight @ both + head.fusion.bias)
     return torch.stack(outputs)

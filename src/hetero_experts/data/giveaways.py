@@ -40,7 +40,7 @@ class _Bar(NamedTuple):
     luck: float
 
 
-_COPY = _Bar(errors=0, doubt=0, luck=1e-6)
+_COPY = _Bar(errors=0.05, doubt=0, luck=1e-6)
 _GIVEAWAY = _Bar(errors=0.1, doubt=2, luck=1e-4)
 
 
@@ -208,7 +208,9 @@ def _refuse_copy(suspect: _Suspect, known: _Labels, node_type: str, tries: int) 
     agrees = ((marks @ _one_each(positions, len(classes))) != known.marks).sum(axis=1) == 0
     present = np.diff(marks.indptr) > 0
     right = (agrees & ~strangers)[present]
-    if _beats_chance(right, known.codes[present], _COPY, tries):
+    # A column that ever names another class may be last year's label, which is fair to use.
+    contradicts = (~agrees & ~strangers)[present].any()
+    if not contradicts and _beats_chance(right, known.codes[present], _COPY, tries):
         raise InputError(
             f"{suspect.name} holds the label of {node_type!r}: they are the same for "
             f"{right.sum():,} of {len(right):,} labelled nodes, so a model would only copy the "

@@ -15,7 +15,7 @@ from hetero_experts.errors import InputError
 from hetero_experts.storage.codec import Encoder, decode
 from hetero_experts.storage.mapping import array_reader
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 @contextmanager

@@ -24,11 +24,11 @@ class TopTwoHead(MixtureHead):
     def gates(self, views: Tensor) -> Tensor:
         """The router's probabilities, kept for each node's two likeliest experts."""
         probabilities = self.router(views.flatten(1)).softmax(1)
-        chosen = probabilities.topk(min(2, len(self.experts)), dim=1).indices
+        chosen = probabilities.topk(min(2, views.shape[1]), dim=1).indices
         selected = torch.zeros_like(probabilities).scatter(1, chosen, 1)
         if self.training:
             load = selected.mean(0) / chosen.shape[1]
-            self._imbalance = len(self.experts) * load @ probabilities.mean(0)
+            self._imbalance = views.shape[1] * load @ probabilities.mean(0)
         return probabilities * selected
 
     def penalty(self) -> Tensor:
