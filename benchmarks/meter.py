@@ -4,6 +4,7 @@ import ctypes
 import gc
 import re
 import time
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -11,7 +12,8 @@ class Meter:
     """Starts when it is made."""
 
     def __init__(self) -> None:
-        Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
+        with suppress(OSError):  # the peak of a container that forbids it is that of the process
+            Path("/proc/self/clear_refs").write_text("5")
         self._before, self._started = _status("VmRSS"), time.perf_counter()
 
     @property

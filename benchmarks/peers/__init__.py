@@ -1,0 +1,1 @@
+"""What this project is timed against: stock DGL, PyG and torch, used as their own docs advise."""
