@@ -10,6 +10,8 @@ os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
 os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "WARNING")
 os.environ.setdefault("DGLBACKEND", "pytorch")
+# A new large tensor is otherwise paged in 4 kB at a time, which can take longer than filling it.
+os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 # OpenMP's idle threads spin for milliseconds by default. Two runs on the same cores then wait for
 # each other at every small operation, and both become many times slower.
 if "OMP_WAIT_POLICY" not in os.environ:

@@ -76,7 +76,7 @@ def propagate_labels(
         rows, folds = np.arange(targets.num_nodes), targets.node_folds
 
     everyone = _propagate(plan.label_paths, operators, {plan.node_type: known})
-    channels = {path.name: spill(channel) for path, channel in everyone}
+    channels = {path.name: channel for path, channel in everyone}
     known *= np.float32(NUM_FOLDS / (NUM_FOLDS - 1))
     # A fold needs only its own rows of each path's first step.
     firsts = {path.name: operators[path.steps[0]] for path in plan.label_paths}
@@ -89,7 +89,7 @@ def propagate_labels(
                 channels[rest.name][own] = multiply(firsts[rest.name][own], others)
             known[own] = theirs
             advance("")
-    return {path.name: channels[path.name] for path in plan.label_paths}
+    return {path.name: spill(channels.pop(path.name)) for path in plan.label_paths}
 
 
 def row_means(weights: sparse.csr_array) -> sparse.csr_array:

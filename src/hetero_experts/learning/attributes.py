@@ -14,6 +14,8 @@ from hetero_experts.storage import storable
 
 # This many mostly zero, never negative columns are a bag of words rather than measurements.
 _SMALLEST_BAG = 256
+# The most rows that set the columns' scales.
+_SCALING_ROWS = 100_000
 
 
 @storable("attribute_encoder")
@@ -50,29 +52,28 @@ class AttributeEncoder:
             numeric, categories, words = pd.RangeIndex(attributes.shape[1]), {}, {}
         numbers = _numbers(attributes, numeric)
         is_count = _bag_columns(numbers)
-        measures = pd.DataFrame(numbers[:, ~is_count].toarray())
+        sample = numbers[:: numbers.shape[0] // _SCALING_ROWS + 1]
+        measures = pd.DataFrame(sample[:, ~is_count].toarray())
         centre = measures.median().fillna(0).to_numpy()
         spread = (measures - centre).abs().replace(0, np.nan).median().fillna(1).to_numpy()
-        rarity = inverse_frequencies(numbers[:, is_count])
-        has_blanks = measures.isna().any().to_numpy()
+        rarity = inverse_frequencies(numbers)[is_count]
+        has_blanks = np.isin(np.flatnonzero(~is_count), numbers.indices[np.isnan(numbers.data)])
         return cls(numeric, is_count, rarity, centre, spread, has_blanks, categories, words)
 
     def blocks(self, attributes: Attributes) -> list[sparse.csr_array]:
         """Encode the words, and apart from them the measurements and categories."""
         self._check_columns(attributes)
         numbers = _numbers(attributes, self.numeric)
-        scaled = self._scale(numbers)
-        columns = [
-            sparse.csr_array(np.nan_to_num(scaled)),
-            sparse.csr_array(np.isnan(scaled)[:, self.has_blanks]),
-        ]
+        scaled = self._scale(numbers).astype(np.float32)
+        blanks = np.isnan(scaled[:, self.has_blanks])
+        columns = [_compressed(np.nan_to_num(scaled, copy=False)), sparse.csr_array(blanks)]
         columns += [_multi_hot(attributes[name], known) for name, known in self.categories.items()]
         bags = [tf_idf(numbers[:, self.is_count], self.rarity)]
         bags += [
             tf_idf(_multi_hot(words_of(attributes[name]), rarity.index), rarity.to_numpy())
             for name, rarity in self.words.items()
         ]
-        return [sparse.hstack(each, format="csr", dtype=np.float32) for each in (bags, columns)]
+        return [side_by_side(bags), side_by_side(columns)]
 
     def measures(self, attributes: Attributes) -> np.ndarray:
         """The scaled measurements alone, with their blanks."""
@@ -80,7 +81,15 @@ class AttributeEncoder:
 
     def _scale(self, numbers: sparse.csr_array) -> np.ndarray:
         # arcsinh is linear near the median and logarithmic in the tails, so no outlier dominates.
-        return np.arcsinh((numbers[:, ~self.is_count].toarray() - self.centre) / self.spread)
+        measures = (numbers[:, ~self.is_count] if self.is_count.any() else numbers).toarray()
+        return np.arcsinh((measures - self.centre) / self.spread)
+
+
+def side_by_side(blocks: list[sparse.csr_array]) -> sparse.csr_array:
+    """Join matrices as float32, without copying the only one that has columns."""
+    blocks = [block for block in blocks if block.shape[1]] or blocks[:1]
+    joined = sparse.hstack(blocks, format="csr") if len(blocks) > 1 else blocks[0]
+    return joined.astype(np.float32, copy=False)
 
     def _check_columns(self, attributes: Attributes) -> None:
         if isinstance(attributes, pd.DataFrame):
@@ -111,6 +120,14 @@ def tf_idf(counts: sparse.csr_array, rarity: np.ndarray) -> sparse.csr_array:
     return sparse.csr_array(normalize(weighted)) if weighted.nnz else weighted
 
 
+def _compressed(dense: np.ndarray) -> sparse.csr_array:
+    """Keep every cell, which is many times faster than looking for the few zeros."""
+    rows, width = dense.shape
+    kind = sparse.get_index_dtype(maxval=dense.size)
+    places = np.tile(np.arange(width, dtype=kind), rows), width * np.arange(rows + 1, dtype=kind)
+    return sparse.csr_array((dense.ravel(), *places), dense.shape)
+
+
 def _numbers(attributes: Attributes, numeric: pd.Index) -> sparse.csr_array:
     if isinstance(attributes, pd.DataFrame):
         return sparse.csr_array(attributes[numeric].to_numpy(dtype=np.float64))
@@ -123,6 +140,8 @@ def _bag_columns(numbers: sparse.csr_array) -> np.ndarray:
     def count(cells: np.ndarray | None = None) -> np.ndarray:
         return np.bincount(numbers.indices, cells, minlength=numbers.shape[1])
 
+    if numbers.shape[1] < _SMALLEST_BAG:
+        return np.zeros(numbers.shape[1], dtype=bool)
     non_negative = count(~(numbers.data >= 0)) == 0
     words = non_negative & (count() < numbers.shape[0] / 2)
     if words.sum() < _SMALLEST_BAG:

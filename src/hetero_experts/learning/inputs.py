@@ -164,7 +164,10 @@ class Inputs:
         if without in self.paths:
             blank = torch.from_numpy(np.repeat(np.equal(self.paths, without), network.widths))
             batches = (network.mean.where(blank, batch) for batch in batches)
-        return torch.cat([network(batch) for batch in batches])
+        outputs = network.offset.new_empty(len(rows), len(network.offset))
+        for part, batch in zip(outputs.split(INFERENCE_BATCH), batches, strict=True):
+            part.copy_(network(batch))
+        return outputs
 
     def _hop_names(self, count: int) -> list[str]:
         return [f"{self.node_type}, hop {number}" for number in range(1, count + 1)]
@@ -172,5 +175,6 @@ class Inputs:
 
 def side_by_side(channels: Mapping, rows: np.ndarray) -> Tensor:
     """Some rows of several channels, or of none, as one ``[rows, sum(widths)]`` tensor."""
-    nothing = np.zeros((len(rows), 0), dtype=np.float32)
-    return torch.from_numpy(np.hstack([nothing, *(array[rows] for array in channels.values())]))
+    wanted = torch.as_tensor(rows)
+    parts = (torch.from_numpy(array).index_select(0, wanted) for array in channels.values())
+    return torch.cat([torch.zeros(len(rows), 0), *parts], dim=1)

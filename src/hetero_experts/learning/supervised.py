@@ -21,7 +21,7 @@ from hetero_experts.learning.ablation import without_each_path
 from hetero_experts.learning.calibration import Calibration
 from hetero_experts.learning.examples import Examples
 from hetero_experts.learning.hardware import Hardware
-from hetero_experts.learning.inputs import Inputs, Prepared
+from hetero_experts.learning.inputs import INFERENCE_BATCH, Inputs, Prepared
 from hetero_experts.learning.loop import Weights, load_weights, seeded, weights_of
 from hetero_experts.learning.metrics import Rule, choose_thresholds, decide, f1_scores
 from hetero_experts.learning.networks import Layout, Network, count_parameters
@@ -91,7 +91,10 @@ class Classifier:
     def probabilities(self, inputs: Inputs, rows: np.ndarray | None = None) -> np.ndarray:
         """``[rows, classes]``, by default for all nodes."""
         rows = np.arange(len(inputs)) if rows is None else rows
-        return _probabilities(self.logits(inputs, rows), self.multilabel)
+        logits = self.logits(inputs, rows)
+        for batch in logits.split(INFERENCE_BATCH):  # in place: there may be gigabytes of them
+            batch.numpy()[:] = _probabilities(batch, self.multilabel)
+        return logits.numpy()
 
     def logits(self, inputs: Inputs, rows: np.ndarray, without: str | None = None) -> Tensor:
         """``[rows, classes]``, perhaps without the channels of one name, or without the vote."""

@@ -5,12 +5,12 @@ fields. Only marked classes can be rebuilt, so reading a file runs no code that 
 """
 
 import dataclasses
-import io
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from pydantic import BaseModel
 from scipy import sparse
 
@@ -73,7 +73,9 @@ class Encoder:
     def encode_table(self, table: pd.DataFrame) -> Any:
         # Parquet takes only text as column names, so the real ones are kept beside it.
         numbered = table.set_axis([str(number) for number in range(table.shape[1])], axis=1)
-        content = np.frombuffer(numbered.to_parquet(), dtype=np.uint8)
+        # Floats rarely repeat, and looking for repeats is most of the time that writing them takes.
+        others = [str(name) for name in numbered.select_dtypes(exclude="floating")]
+        content = np.frombuffer(numbered.to_parquet(use_dictionary=others), dtype=np.uint8)
         return self.encode([content, table.columns.tolist()])
 
 
@@ -102,7 +104,7 @@ def _fields(value: Any) -> dict[str, Any]:
 
 
 def _build_table(content: np.ndarray, columns: list) -> pd.DataFrame:
-    table = pd.read_parquet(io.BytesIO(content.tobytes()))
+    table = pd.read_parquet(pa.BufferReader(content))
     for name in table.select_dtypes(object, exclude=str):  # Parquet returns list cells as arrays
         table[name] = table[name].map(lambda c: c.tolist() if isinstance(c, np.ndarray) else c)
     return table.set_axis(columns, axis=1)

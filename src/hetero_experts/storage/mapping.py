@@ -18,7 +18,7 @@ def spill(array: np.ndarray) -> np.ndarray:
     with tempfile.TemporaryFile() as file:
         file.write(np.ascontiguousarray(array).data)
         file.flush()
-        return np.asarray(np.memmap(file, array.dtype, "r+", shape=array.shape))
+        return np.asarray(np.memmap(file, array.dtype, "c", shape=array.shape))
 
 
 def array_reader(path: Path, file: Any) -> Callable[[str], np.ndarray]:

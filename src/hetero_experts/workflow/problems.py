@@ -102,7 +102,9 @@ class _Nodes:
             training = encode_labels(self.graph, self.node_type, self.split.train, like=model)
             prepared = Prepared.of(self.graph, prepared.plan, encoders, training)
         probabilities = model.probabilities(model.inputs(prepared))
-        return pd.DataFrame(probabilities, self.graph.ids[self.node_type], model.classes)
+        return pd.DataFrame(
+            probabilities, self.graph.ids[self.node_type], model.classes, copy=False
+        )
 
     def tabulate(self, model: Classifier, probabilities: pd.DataFrame) -> pd.DataFrame:
         parts = {name: labels.index for name, labels in vars(self.split).items()}

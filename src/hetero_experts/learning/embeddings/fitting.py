@@ -53,7 +53,9 @@ def fit_embeddings(
     method = lookup(METHODS, settings.method, "embedding method")
     if not settings.use_attributes:
         graph = replace(graph, attributes={})
-    described = [name for name in plan.feature_types if has_usable_attributes(graph, name)]
+    described = [
+        n for n in plan.feature_types if method is fit_svd or has_usable_attributes(graph, n)
+    ]
     bare = [name for name in plan.feature_types if name not in described]
     encoders: dict[str, Encoder] = {}
     for fit, node_types in (method, bare), (fit_svd, described):

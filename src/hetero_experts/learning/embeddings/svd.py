@@ -10,15 +10,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.utils.extmath import randomized_svd
 
 from hetero_experts.config import AlignmentSettings, EmbeddingSettings
 from hetero_experts.data.graph import Graph
 from hetero_experts.data.metapaths import MetaPath, Step, steps_from
+from hetero_experts.data.propagation import multiply
 from hetero_experts.data.reach import Reach
 from hetero_experts.errors import InputError
-from hetero_experts.learning.attributes import AttributeEncoder, inverse_frequencies, tf_idf
+from hetero_experts.learning.attributes import (
+    AttributeEncoder,
+    inverse_frequencies,
+    side_by_side,
+    tf_idf,
+)
 from hetero_experts.learning.embeddings.base import incidence, summary_row
+from hetero_experts.learning.embeddings.factorisation import truncated_svd
 from hetero_experts.progress import progress
 from hetero_experts.storage import storable
 
@@ -88,7 +94,7 @@ class NodeEncoder:
                 raise InputError(f"The attributes of {self.node_type!r} are missing.")
             blocks = self.attributes.blocks(graph.attributes[self.node_type])
         blocks.append(tf_idf(incidence(graph, self.node_type, self.neighbours), self.rarity))
-        return sparse.hstack(blocks, format="csr") @ self.basis
+        return multiply(side_by_side(blocks), self.basis)
 
     def summary(self) -> pd.DataFrame:
         origins = ["attributes"] * (self.attributes is not None)
@@ -164,7 +170,9 @@ def _weighted_incidence(
 
 
 def _varies(block: sparse.csr_array) -> bool:
-    return bool(block.nnz) and bool((block.max(axis=0) - block.min(axis=0)).count_nonzero())
+    """The first rows usually tell."""
+    parts = (block[:rows] for rows in (100, block.shape[0]))
+    return bool(block.nnz) and any((p.max(axis=0) - p.min(axis=0)).count_nonzero() for p in parts)
 
 
 def _basis(blocks: list[sparse.csr_array], dim: int, iterations: int) -> np.ndarray:
@@ -174,12 +182,10 @@ def _basis(blocks: list[sparse.csr_array], dim: int, iterations: int) -> np.ndar
     """
     norms = [float(np.linalg.norm(block.data)) or 1.0 for block in blocks]
     weights = np.repeat(np.reciprocal(norms), [block.shape[1] for block in blocks])
-    matrix = sparse.hstack([b / n for b, n in zip(blocks, norms, strict=True)], format="csr")
-    if not matrix.count_nonzero():
+    matrix = side_by_side([b / np.float32(n) for b, n in zip(blocks, norms, strict=True)])
+    if not matrix.data.any():
         return np.zeros((matrix.shape[1], 1), dtype=np.float32)
-    _, values, vectors = randomized_svd(
-        matrix.astype(np.float32), min(dim, *matrix.shape), n_iter=iterations, random_state=0
-    )
+    values, vectors = truncated_svd(matrix, min(dim, *matrix.shape), iterations)
     kept = values > _NEGLIGIBLE * values[0]
     scale = np.sqrt(matrix.shape[0] * kept.sum() / np.square(values[kept]).sum())
-    return np.ascontiguousarray(scale * weights[:, None] * vectors[kept].T, dtype=np.float32)
+    return np.ascontiguousarray(scale * weights[:, None] * vectors[:, kept], dtype=np.float32)
