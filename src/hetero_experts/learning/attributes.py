@@ -84,13 +84,6 @@ class AttributeEncoder:
         measures = (numbers[:, ~self.is_count] if self.is_count.any() else numbers).toarray()
         return np.arcsinh((measures - self.centre) / self.spread)
 
-
-def side_by_side(blocks: list[sparse.csr_array]) -> sparse.csr_array:
-    """Join matrices as float32, without copying the only one that has columns."""
-    blocks = [block for block in blocks if block.shape[1]] or blocks[:1]
-    joined = sparse.hstack(blocks, format="csr") if len(blocks) > 1 else blocks[0]
-    return joined.astype(np.float32, copy=False)
-
     def _check_columns(self, attributes: Attributes) -> None:
         if isinstance(attributes, pd.DataFrame):
             missing = [name for name in (*self.numeric, *self.categories) if name not in attributes]
@@ -105,6 +98,13 @@ def side_by_side(blocks: list[sparse.csr_array]) -> sparse.csr_array:
             raise InputError(
                 f"{len(self.numeric)} attributes are needed, not {attributes.shape[1]}."
             )
+
+
+def side_by_side(blocks: list[sparse.csr_array]) -> sparse.csr_array:
+    """Join matrices as float32, without copying the only one that has columns."""
+    blocks = [block for block in blocks if block.shape[1]] or blocks[:1]
+    joined = sparse.hstack(blocks, format="csr") if len(blocks) > 1 else blocks[0]
+    return joined.astype(np.float32, copy=False)
 
 
 def inverse_frequencies(counts: sparse.csr_array) -> np.ndarray:
