@@ -26,17 +26,16 @@ from hetero_experts.learning.embeddings import METHODS
 from hetero_experts.learning.embeddings.numbering import count_nodes, first_numbers, list_edges
 
 DIM, BUDGET, MARGIN = 64, 5, 0.01
-# For PyG: the best of 0.01, 0.03 and 0.1 by that quality, on `aminer`.
-RATE = 0.03
 Epochs = Iterator[torch.Tensor]
 
 
 def cases() -> Iterator[Case]:
     """This group."""
+    # Each learning rate is the best of 0.01, 0.03 and 0.1 by that quality, on `aminer`.
     peers = {
-        "complex": ("ComplEx", pyg_complex),
-        "line": ("LINE", partial(pyg_walks, length=1, context=2)),
-        "metapath2vec": ("metapath2vec", partial(pyg_walks, length=15, context=6)),
+        "complex": ("ComplEx", partial(pyg_complex, rate=0.01)),
+        "line": ("LINE", partial(pyg_walks, length=1, context=2, rate=0.01)),
+        "metapath2vec": ("metapath2vec", partial(pyg_walks, length=15, context=6, rate=0.1)),
     }
     for name in ("acm", "dblp"):
         data = hx.load_dataset(name)
@@ -91,7 +90,7 @@ def to_same_quality(
     return Case(title, f"`{name}`", {OURS: ours, "PyG": theirs}, partial(quality, data), once=True)
 
 
-def pyg_complex(graph: hx.Graph, node_type: str, rate: float = RATE) -> Epochs:
+def pyg_complex(graph: hx.Graph, node_type: str, rate: float) -> Epochs:
     """With as many real numbers for each node. Its dense step is the faster one at this size."""
     edges, first = list_edges(graph), first_numbers(graph)[node_type]
     model = ComplEx(count_nodes(graph), len(graph.edges), DIM // 2)
@@ -106,7 +105,7 @@ def pyg_complex(graph: hx.Graph, node_type: str, rate: float = RATE) -> Epochs:
 
 
 def pyg_walks(
-    graph: hx.Graph, node_type: str, length: int, context: int, rate: float = RATE
+    graph: hx.Graph, node_type: str, length: int, context: int, rate: float
 ) -> Epochs:
     """``MetaPath2Vec`` along all symmetric paths in turn. With pairs alone it is LINE's model."""
     data = graph.to_pyg(add_reverses=True)

@@ -137,7 +137,7 @@ class Stock(nn.Module):
                 states = self.layer(
                     number, block, {t: h[t][rows] for t, rows in nodes.items() if t in h}
                 )
-                for t in types:
+                for t in outputs.keys() & states.keys():
                     out[t][outputs[t]] = states[t]
             h = out
         return self.head(h[target]).numpy()

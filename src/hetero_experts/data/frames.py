@@ -1,9 +1,11 @@
 """Builds a graph from tables of ids, and counts what does not join."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from pandas.api import types
 from scipy import sparse
 
@@ -31,10 +33,10 @@ def build_graph(
     ids = {name: _listed_ids(name, table) for name, table in nodes.items()}
     pairs = {_relation(key): _usable_edges(key, table, notes) for key, table in edges.items()}
 
-    for name, mentioned in _mentioned_ids(pairs).items():
+    for name, mentioned in _mentioned_ids(pairs, () if unlisted == "add" else ids).items():
         if name not in ids:
             ids[name] = mentioned
-        elif unlisted == "add" and len(new := mentioned.difference(ids[name], sort=False)):
+        elif len(new := mentioned.difference(ids[name], sort=False)):
             ids[name] = _united(name, [ids[name], new])
             notes.append(f"{name}: added {len(new):,} nodes that only the edges mention.")
 
@@ -131,12 +133,18 @@ def _weights(relation: Relation, others: pd.DataFrame) -> np.ndarray:
     return weights
 
 
-def _mentioned_ids(pairs: Mapping[Relation, _Edges]) -> dict[str, pd.Index]:
+def _mentioned_ids(
+    pairs: Mapping[Relation, _Edges], skipped: Container[str]
+) -> dict[str, pd.Index]:
     found: dict[str, list[pd.Index]] = {}
     for relation, (sources, targets, _) in pairs.items():
         found.setdefault(relation.source, []).append(sources)
         found.setdefault(relation.target, []).append(targets)
-    return {name: _united(name, parts).sort_values() for name, parts in found.items()}
+    return {
+        name: _united(name, parts).sort_values()
+        for name, parts in found.items()
+        if name not in skipped
+    }
 
 
 def _united(node_type: str, parts: list[pd.Index]) -> pd.Index:
@@ -154,8 +162,7 @@ def _join(
 ) -> sparse.csr_array:
     rows, kept = [], np.ones(len(sources), dtype=bool)
     for node_type, end in ((relation.source, sources), (relation.target, targets)):
-        codes, distinct = end.factorize()  # looks each id up once, however many edges it has
-        rows.append(ids[node_type].get_indexer(distinct)[codes])
+        rows.append(_positions(end, ids[node_type]))
         absent = rows[-1] < 0
         if len(end) and absent.all():
             raise InputError(
@@ -164,7 +171,7 @@ def _join(
                 f"{preview(map(repr, ids[node_type][:2]))}."
             )
         if (dropped := absent & kept).any():
-            strangers = distinct[pd.unique(codes[dropped])]
+            strangers = end[dropped].unique()
             notes.append(
                 f"{relation}: dropped {dropped.sum():,} of {len(end):,} edges, which name "
                 f"{len(strangers):,} unlisted {node_type} ids ({preview(strangers, 3)})."
@@ -175,6 +182,13 @@ def _join(
     if matrix.nnz < kept.sum():
         notes.append(f"{relation}: merged {kept.sum():,} edges into {matrix.nnz:,} weighted ones.")
     return matrix
+
+
+def _positions(wanted: pd.Index, known: pd.Index) -> np.ndarray:
+    """``known.get_indexer(wanted)``, which would first make a Python object of every text."""
+    if wanted.dtype != "str" or known.dtype != "str":
+        return known.get_indexer(wanted)
+    return pc.index_in(pa.array(wanted), pa.array(known)).fill_null(-1).to_numpy()
 
 
 def _attributes(node_type: str, table: pd.DataFrame) -> pd.DataFrame:

@@ -148,6 +148,18 @@ class Graph:
         """A digest of the nodes, edges and attributes."""
         return fingerprint([self.ids, self.edges, self.attributes])
 
+    @cached_property
+    def _backwards(self) -> dict[Relation, sparse.csr_array]:
+        return {}
+
+    def backwards(self, relation: Relation) -> sparse.csr_array:
+        """A relation's transposed weights or, within one type, the larger of both directions'."""
+        if relation not in self._backwards:
+            weights = self.edges[relation]
+            both = weights.maximum(weights.T) if relation.source == relation.target else weights.T
+            self._backwards[relation] = both.tocsr()
+        return self._backwards[relation]
+
     def ids_of(self, node_type: str) -> pd.Index:
         """Return the ids of one node type, in row order."""
         return lookup(self.ids, node_type, "node type")

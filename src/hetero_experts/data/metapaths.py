@@ -41,10 +41,9 @@ class Step(NamedTuple):
         """The ``[num_starts, num_ends]`` weights."""
         if self.relation not in graph.edges:
             raise InputError(f"The graph lacks the relation '{self.relation}', which is needed.")
-        weights = graph.edges[self.relation]
-        if self.start == self.end:
-            return weights.maximum(weights.T).tocsr()
-        return weights.T.tocsr() if self.backwards else weights
+        if self.backwards or self.start == self.end:
+            return graph.backwards(self.relation)
+        return graph.edges[self.relation]
 
 
 Walk = tuple[Step, ...]

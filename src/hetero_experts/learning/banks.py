@@ -11,6 +11,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from hetero_experts.config import DiffusionSettings
+from hetero_experts.data.channels import check_memory
 from hetero_experts.data.graph import Graph
 from hetero_experts.data.reach import by_lot
 from hetero_experts.data.views import ViewPlan
@@ -22,6 +23,7 @@ from hetero_experts.progress import progress
 from hetero_experts.storage import storable
 
 _ANCHORS = 512
+_COPIES = 3.5  # of the banks, at the peak of routing
 _WHITENING = 0.3  # 0 keeps the components' variances, and 1 makes them equal
 _ROUNDING = 1e-3  # rows and components this much smaller than usual are only rounding error
 # One meta-path usually knows less than all together, and a few shots can favour it by chance.
@@ -146,6 +148,9 @@ def fit_diffusion(
     diffusion = Diffusion(settings)
     if not walks_of(views):
         return diffusion, diffusion.banks(graph, views, features)
+    banks_width = sum(settings.widths) * 2 * (len(settings.restarts) + 1)
+    size = _COPIES * features.itemsize * len(features) * len(views) * banks_width
+    check_memory(size, "diffusion.widths, or name fewer meta-paths")
     width, projections, components = max(settings.widths), [], []
     with progress("Diffusing features", 2) as advance:
         if settings.structure:

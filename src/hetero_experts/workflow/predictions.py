@@ -37,5 +37,5 @@ def prediction_table(
     table["confidence"] = confidence(probabilities.to_numpy(), rule, thresholds)
     table["split"] = "unlabelled"
     for name, ids in parts.items():
-        table.loc[table.index.isin(ids), "split"] = name
+        table.loc[ids.get_indexer(table.index) >= 0, "split"] = name
     return table.rename_axis("id").reset_index()

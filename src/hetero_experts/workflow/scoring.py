@@ -128,7 +128,7 @@ def score_trials(
     targets = encode_labels(graph, task.node_type, labels)
     truth, parts = targets.indicators, shots.scored(task, split)
     ids = graph.ids[task.node_type][targets.rows]
-    validates, tests = ids.isin(parts["validation"]), ids.isin(parts["test"])
+    validates, tests = (parts[name].get_indexer(ids) >= 0 for name in ("validation", "test"))
     unseen = [~np.isin(targets.rows, rows) for rows in shots.rows]
     trials = (each[targets.rows] for each in probabilities)
     decisions = [decide(claims := next(trials)), *map(decide, trials)]

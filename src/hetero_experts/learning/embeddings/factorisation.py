@@ -1,6 +1,6 @@
 """A sparse matrix's leading singular vectors, by randomised subspace iteration.
 
-See Halko et al., https://arxiv.org/abs/0909.4061, algorithm 4.4. scikit-learn's version spends its
+See Halko et al., https://arxiv.org/abs/0909.4061, algorithms 4.3 and 4.4. scikit-learn's version spends its
 time in SciPy's products and factorisations, which use one core.
 """
 
@@ -9,6 +9,7 @@ import torch
 from scipy import sparse
 
 from hetero_experts.data.propagation import multiply
+from hetero_experts.nn.attention.kernels import product
 
 _SPARE_VECTORS = 10
 _BLOCK_ROWS = 16_384
@@ -27,7 +28,7 @@ def truncated_svd(
     if size[0] <= size[1]:  # the whole space is no larger than a sample of it
         right, iterations = np.eye(size[0], dtype=np.float32), 0
     for _ in range(iterations):
-        right = _orthonormal(multiply(wide, _orthonormal(multiply(tall, right))[0]))[0]
+        right = _orthonormal(multiply(wide, multiply(tall, right)))[0]
     left = _orthonormal(multiply(tall, right))[0]
     right, values, turn = _orthonormal(multiply(wide, left))
     left = left @ turn[:, :count]
@@ -43,4 +44,4 @@ def _orthonormal(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarra
     squares, turn = (each.flip(-1) for each in torch.linalg.eigh(gram))
     kept = squares > _ROUNDING * squares[0]
     values, turn = squares[kept].sqrt(), turn[:, kept]
-    return (x @ (turn / values).float()).numpy(), values.numpy(), turn.float().numpy()
+    return product(x, (turn / values).float()).numpy(), values.numpy(), turn.float().numpy()

@@ -88,7 +88,7 @@ def note_lookalikes(values: pd.Series, what: str, notes: list[str]) -> None:
     plain = distinct.str.lower().str.removesuffix(".0").str.removesuffix(".")
     if (unusual := ~plain.str.isascii()).any():
         plain[unusual] = plain[unusual].str.normalize("NFKC").str.translate(_TYPED).to_numpy()
-    if (alike := plain.duplicated(keep=False)).any():
+    if not plain.equals(distinct) and (alike := plain.duplicated(keep=False)).any():
         examples = distinct[alike].iloc[plain[alike].argsort(kind="stable")]
         notes.append(f"{what} that look alike are kept apart: {preview(map(repr, examples), 4)}.")
 
