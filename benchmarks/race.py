@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from benchmarks.meter import Meter, release_memory
 
 OURS, REDUCED = "float32", "bfloat16"
-_MOST_ROUNDS, _BUDGET_SECONDS = 5, 6.0
+_MOST_ROUNDS, _BUDGET_SECONDS = 5, 4.0
 
 
 class Case(NamedTuple):

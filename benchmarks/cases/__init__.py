@@ -16,7 +16,7 @@ from hetero_experts.learning.inputs import Prepared
 def node_tasks() -> Iterator[tuple[str, Dataset, int]]:
     """A real graph and a generated one, with the epochs to time on each."""
     yield "`dblp`", hx.load_dataset("dblp"), 5
-    yield "`mag` / 10", hx.generate(SHAPES["mag"]._replace(classes=35), 0.1), 1
+    yield "`mag` / 25", hx.generate(SHAPES["mag"]._replace(classes=35), 0.04), 1
 
 
 class Ready(NamedTuple):

@@ -34,7 +34,7 @@ def cases() -> Iterator[Case]:
         for backbone in TITLES:
             yield from on_nodes(name, data, ready, _settings(backbone, epochs))
     yield on_links("`dblp`", hx.load_dataset("dblp").graph, "paper_author")
-    yield on_links("`mag` / 10", hx.generate("mag", 0.1).graph, "writes")
+    yield on_links("`mag` / 25", hx.generate("mag", 0.04).graph, "writes")
 
 
 def _settings(backbone: str, epochs: int) -> Settings:

@@ -346,7 +346,7 @@ class Settings(Block):
     device: Literal["auto", "cpu", "cuda"] = "auto"
     """[Where](performance.md#device-and-precision) networks are trained. `auto` takes any GPU."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
-    """Of HOPE's backbone and head while training. `auto` is bfloat16 if the device has it."""
+    """Of HOPE's training. `auto` is bfloat16 from a width of 128, if the device has it."""
     split: SplitSettings = SplitSettings()
     metapaths: MetaPathSettings = MetaPathSettings()
     channels: ChannelSettings = ChannelSettings()

@@ -21,6 +21,8 @@ Model = TypeVar("Model", bound=nn.Module)
 
 # The most training nodes that set the channels' scales, and the routing cut-offs.
 _REFERENCE_NODES, _ROUTING_NODES = 8192, 1024
+# A narrower network spends its time outside the products, and bfloat16 saves next to nothing.
+_REDUCED_FROM = 128
 
 
 def optimise(
@@ -110,6 +112,8 @@ def hardware_for(settings: HopeSettings, device: str, precision: str) -> Hardwar
     """A sampled backbone stays with its sampler, on the CPU."""
     if Network.num_hops(settings) and device == "cuda":
         raise InputError(f"{settings.backbone} trains on the CPU only. Use device=auto.")
+    if precision == "auto" and settings.hidden_dim < _REDUCED_FROM:
+        precision = "float32"
     return Hardware.choose("cpu" if Network.num_hops(settings) else device, precision)
 
 
