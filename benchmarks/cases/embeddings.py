@@ -104,9 +104,7 @@ def pyg_complex(graph: hx.Graph, node_type: str, rate: float) -> Epochs:
         yield both[first : first + len(graph.ids[node_type])]
 
 
-def pyg_walks(
-    graph: hx.Graph, node_type: str, length: int, context: int, rate: float
-) -> Epochs:
+def pyg_walks(graph: hx.Graph, node_type: str, length: int, context: int, rate: float) -> Epochs:
     """``MetaPath2Vec`` along all symmetric paths in turn. With pairs alone it is LINE's model."""
     data = graph.to_pyg(add_reverses=True)
     steps = [step for path in symmetric_paths(graph, node_type) for step in path.steps]

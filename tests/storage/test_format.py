@@ -47,3 +47,12 @@ def test_a_self_trained_sampled_model_and_a_link_predictor_give_theirs():
     pd.testing.assert_frame_equal(nodes.predict_proba(graph), expected["self_trained"], atol=1e-4)
     pairs = expected["link_predictor"]
     np.testing.assert_allclose(links.predict_proba(graph, pairs), pairs["probability"], atol=1e-4)
+
+
+def test_a_calibrated_model_with_batched_experts_and_a_vote_gives_its_answers():
+    folder = STORED.with_name("format_3")
+    model, expected = hx.load_model(folder), storage.load(folder / "expected.safetensors")
+    assert model.calibrated
+    assert model.state.classifier.vote is not None
+    actual = model.predict_proba(expected["graph"])
+    pd.testing.assert_frame_equal(actual, expected["probabilities"], atol=1e-4)

@@ -171,7 +171,7 @@ def test_ids_that_have_turned_into_text_are_refused():
         pairs = pd.DataFrame({"a": np.arange(30), "b": np.arange(30) % 3}).astype(kind)
         return hx.Graph.from_frames(edges={("a", "to", "b"): pairs})
 
-    model = hx.NodeClassifier(epochs=1).fit(graph(int), "a", pd.Series(np.arange(30) % 3))
+    model = hx.NodeClassifier(epochs=1).fit(graph(int), "a", pd.Series(np.arange(30) % 2))
     with pytest.raises(hx.InputError, match="Numbers and text never match"):
         model.predict(graph(str))
 

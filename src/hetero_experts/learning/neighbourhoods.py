@@ -37,7 +37,7 @@ class Neighbourhoods:
         operators: Mapping[Step, sparse.csr_array],
         features: Mapping[str, np.ndarray],
         *,
-        chunk: int = 2**17,
+        chunk: int = 2**19,
     ) -> None:
         self.types = sorted(features)
         self.widths = [features[name].shape[1] for name in self.types]

@@ -40,7 +40,7 @@ class HopeFindings:
         reached: With such a head, the share of nodes that reach any dynamic expert.
         cosines: With the HOPE head, the cosines between the prototypes of each head.
         calibration: Of its probabilities.
-        channels: Their estimated sizes.
+        channels: Their sizes.
     """
 
     scores: Scores | LinkScores

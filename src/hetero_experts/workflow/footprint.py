@@ -16,6 +16,7 @@ from hetero_experts.data.metapaths import steps_from
 from hetero_experts.data.reach import by_lot
 from hetero_experts.learning.attributes import AttributeEncoder
 from hetero_experts.learning.embeddings.svd import TABLE_WIDTH
+from hetero_experts.learning.inputs import Prepared
 
 _SAMPLE = 5000
 _BYTES = np.dtype(np.float32).itemsize
@@ -55,6 +56,18 @@ def estimate_channels(
             rows.append((f"{role} degrees", "labels", num_pairs, num_pairs * count))
     table = pd.DataFrame(rows, columns=COLUMNS)
     return table.assign(bytes=table["bytes"] * _BYTES)
+
+
+def measure_channels(prepared: Prepared) -> pd.DataFrame:
+    """The same table, of channels that have been computed."""
+    pairs = prepared.plan.sizes.set_index("meta-path")["estimated pairs"]
+    kinds = {"features": prepared.features, "labels": prepared.labels}
+    rows = [
+        (name, kind, pairs.get(name, 0), channel.nbytes)
+        for kind, channels in kinds.items()
+        for name, channel in channels.items()
+    ]
+    return pd.DataFrame(rows, columns=COLUMNS)
 
 
 def check_fits(channels: pd.DataFrame, plan: ChannelPlan) -> None:

@@ -1,6 +1,6 @@
 """Node classification and link prediction behind one interface, for the pipelines' nodes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import pandas as pd
@@ -21,6 +21,8 @@ from hetero_experts.learning.inputs import Prepared
 from hetero_experts.learning.linking import LinkModel, train_link_model
 from hetero_experts.learning.supervised import Classifier, train_classifier
 from hetero_experts.workflow import findings, link_scoring, scoring
+from hetero_experts.workflow.footprint import measure_channels
+from hetero_experts.workflow.overview import Overview, overview
 from hetero_experts.workflow.predictions import prediction_table
 
 Model = Classifier | LinkModel
@@ -82,8 +84,15 @@ def problem_of(graph: Graph, task: Task, split: AnySplit) -> Problem:
 def inspect(model: Model, prepared: Prepared, scores: Any) -> findings.HopeFindings:
     """Measure which channels and experts a trained network uses."""
     if isinstance(model, LinkModel):
-        return findings.inspect_link_model(model, prepared, scores)
-    return findings.inspect_classifier(model, model.inputs(prepared), scores)
+        found = findings.inspect_link_model(model, prepared, scores)
+    else:
+        found = findings.inspect_classifier(model, model.inputs(prepared), scores)
+    return replace(found, channels=measure_channels(prepared))
+
+
+def summarise(graph: Graph, task: Task, split: AnySplit) -> Overview:
+    """The graph's overview, with the training labels."""
+    return overview(graph, task.node_type, split.train if isinstance(split, Split) else None)
 
 
 @dataclass(frozen=True, eq=False)

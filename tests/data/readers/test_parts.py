@@ -134,3 +134,32 @@ def test_nothing_after_the_cut_reaches_a_model(project, task):
     else:
         assert data.labels("test").index.astype(int).min() == 90
         assert metrics["hope.micro_f1"] > 0.8
+
+
+def test_a_column_divides_links_and_its_test_pairs_leave_the_graph(tmp_path):
+    plays = history(1)["plays"].drop_duplicates(["user", "song"])
+    plays["fold"] = np.where(np.arange(len(plays)) % 10, "train", "test")
+    tables = {"users": history(1)["users"], "plays": plays}
+    data = hx.load_dataset(write(tmp_path, "{link: {relation: plays, parts: fold}}", **tables))
+    tested = set(
+        plays.query("fold == 'test'")[["user", "song"]].astype(str).itertuples(False, None)
+    )
+    assert set(data.pairs("test").itertuples(False, None)) == tested
+    assert tested.isdisjoint(data.pairs("train").itertuples(False, None))
+
+
+def test_rows_with_a_blank_time_are_neither_learned_from_nor_tested_on(tmp_path):
+    users = "id,age,kind,day\n1,20,a,1\n2,30,b,2\n3,40,a,\n4,50,b,9\n"
+    plays = "user,song,day\n1,x,1\n1,x,9\n2,y,\n3,x,1\n4,x,9\n"
+    task = classify(", parts: {test_from: 5}")
+    data = hx.load_dataset(write(tmp_path, task, *[", time: day"] * 2, users=users, plays=plays))
+    assert data.labels("test").index.tolist() == ["4"]
+    assert data.graph.ids["user"].tolist() == ["1", "2"]
+    assert data.graph.edges["user", "plays", "song"].toarray().tolist() == [[1], [0]]
+
+
+def test_a_column_of_type_text_becomes_words(tmp_path):
+    path = write(tmp_path, classify(), users='id,age,kind\n1,"Twenty, or 21",a\n2,,b\n')
+    path.write_text(path.read_text().replace("[age]", "[{column: age, type: text}]"))
+    words = hx.load_dataset(path).graph.attributes["user"]["age"]
+    assert words.tolist() == [["21", "or", "twenty"], []]

@@ -1,6 +1,6 @@
 """A sparse matrix's leading singular vectors, by randomised subspace iteration.
 
-See Halko et al., https://arxiv.org/abs/0909.4061, algorithms 4.3 and 4.4. scikit-learn's version spends its
+See Halko et al., https://arxiv.org/abs/0909.4061, algorithm 4.4. scikit-learn's version spends its
 time in SciPy's products and factorisations, which use one core.
 """
 

@@ -1,6 +1,5 @@
 """Nodes of the evaluation stage."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -41,11 +40,9 @@ def score_classifier(
     return problem_of(graph, task, split).score(model, probabilities)
 
 
-def inspect_classifier(
-    model: Model, scores: Scores | LinkScores, footprint: pd.DataFrame, *prepared: Any
-) -> HopeFindings:
+def inspect_classifier(model: Model, scores: Scores | LinkScores, *prepared: Any) -> HopeFindings:
     """Measure expert load and meta-path weights."""
-    return replace(inspect(model, Prepared(*prepared), scores), channels=footprint)
+    return inspect(model, Prepared(*prepared), scores)
 
 
 def tabulate_first_trial(

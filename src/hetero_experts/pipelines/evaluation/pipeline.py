@@ -14,7 +14,13 @@ def create_pipeline() -> Pipeline:
     """Evaluate each method, and report on those that ran."""
     report = Node(
         render_run_report,
-        ["target.overview", "target.task", *(f"{name}.findings" for name in METHODS), "parameters"],
+        [
+            "target.graph",
+            "target.task",
+            "target.split",
+            *(f"{name}.findings" for name in METHODS),
+            "parameters",
+        ],
         "report",
         name="render_report",
         tags=METHODS,
@@ -39,7 +45,7 @@ def _evaluate_hope() -> Pipeline:
         Node(nodes.score_classifier, predicted, "hope.scores", name="score_classifier"),
         Node(
             nodes.inspect_classifier,
-            ["hope.classifier", "hope.scores", "hope.footprint", *PREPARED],
+            ["hope.classifier", "hope.scores", *PREPARED],
             "hope.findings",
             name="inspect_classifier",
         ),

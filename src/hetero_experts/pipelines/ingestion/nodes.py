@@ -7,10 +7,9 @@ from hetero_experts.data.graph import Graph
 from hetero_experts.data.pairs import Pairs
 from hetero_experts.data.readers import Location
 from hetero_experts.data.targets import Targets
-from hetero_experts.data.tasks import Split
 from hetero_experts.progress import console
-from hetero_experts.workflow.overview import Overview, overview
-from hetero_experts.workflow.problems import AnySplit, problem_of
+from hetero_experts.workflow.overview import Overview
+from hetero_experts.workflow.problems import AnySplit, problem_of, summarise
 
 
 def read_dataset(files: Location) -> tuple[Graph, Task]:
@@ -21,7 +20,7 @@ def read_dataset(files: Location) -> tuple[Graph, Task]:
 
 def summarise_data(graph: Graph, task: Task, split: AnySplit) -> Overview:
     """Show sizes, degrees, class balance and giveaways. The notes were shown as it was read."""
-    found = overview(graph, task.node_type, split.train if isinstance(split, Split) else None)
+    found = summarise(graph, task, split)
     console.print(repr(replace(found, notes=())))
     return found
 

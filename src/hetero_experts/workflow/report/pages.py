@@ -9,9 +9,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from hetero_experts.config import flatten
 from hetero_experts.data.dataset import Task
+from hetero_experts.data.graph import Graph
 from hetero_experts.learning.link_metrics import HITS
 from hetero_experts.workflow.findings import BaselineFindings, ChoeFindings, HopeFindings
-from hetero_experts.workflow.overview import Overview
+from hetero_experts.workflow.problems import AnySplit, summarise
 from hetero_experts.workflow.report.charts import line_chart, reliability_chart
 from hetero_experts.workflow.scoring import MAJORITY, format_score
 from hetero_experts.workflow.studies import tables
@@ -35,8 +36,9 @@ _TEMPLATES.globals.update(
 
 
 def render_run_report(
-    overview: Overview,
+    graph: Graph,
     task: Task,
+    split: AnySplit,
     hope: HopeFindings | None,
     choe: ChoeFindings | None,
     baseline: BaselineFindings | None,
@@ -45,8 +47,9 @@ def render_run_report(
     """Return the report of one run, on whichever methods it has findings for.
 
     Args:
-        overview: Of the target graph.
+        graph: The target graph.
         task: Its task.
+        split: Its split.
         hope: The supervised model's findings.
         choe: The few-shot model's findings.
         baseline: A few-shot baseline's findings.
@@ -54,6 +57,7 @@ def render_run_report(
     """
     page = _TEMPLATES.get_template("run.html")
     findings = {"hope": hope, "choe": choe, "baseline": baseline}
+    overview = summarise(graph, task, split)
     overview = replace(overview, channels=hope.channels) if hope else overview
     return page.render(overview=overview, task=task, **findings, settings=flatten(parameters))
 
