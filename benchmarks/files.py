@@ -60,7 +60,7 @@ def write_tables(data: Dataset, folder: Path, suffix: str = "parquet") -> Path:
             {"file": file, "name": relation.name, "source": source, "target": target}
         )
     if data.task.kind == "link":
-        spec["task"] = {"link": {"relation": data.relation.name}}
+        spec["task"] = {"link": {"relation": data.task.relation.name}}
     else:
         file = write("nodes", data.labels("all").rename_axis("id").reset_index(name="label"))
         spec["nodes"] = {data.node_type: {"file": file, "id": "id"}}

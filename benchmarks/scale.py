@@ -94,7 +94,11 @@ def mag(project: Path, scale: float) -> Runs:
 def yelp(project: Path, scale: float) -> Runs:
     """Link prediction from Parquet files. A backbone starts at the first stage that it changes."""
     params = {"dataset": apart(write, write_tables, "yelp", scale, project / "yelp")}
-    params |= {"hope.epochs": 1, "split.max_supervision": round(scale * 100_000)}
+    params |= {
+        "hope.epochs": 1,
+        "channels.label_hops": 2,
+        "split.max_supervision": round(scale * 100_000),
+    }
     firsts = {"sehgnn": "ingestion", "hgamlp": "training", "nars": "metapaths"}
     firsts |= {"rgcn": "metapaths", "rgat": "training", "rgsn": "training"}
     for backbone, first in firsts.items():

@@ -11,6 +11,7 @@ from hetero_experts.data.metapaths import Step, Walk
 from hetero_experts.data.tasks import draw_lots
 
 _SAMPLE_ROWS = 512
+_MOST_CROSSINGS = 1_000_000_000
 _BLOCK_CELLS = 30_000_000
 
 
@@ -32,8 +33,10 @@ class Reach:
             return self.num_nodes
         if len(walk) == 1:
             return int(self._step(walk[0]).nnz)
-        reached = follow([self._step(step) for step in walk], self._sample)
-        return round(reached.nnz * self.num_nodes / len(self._sample))
+        links = [self._step(step) for step in walk]
+        # From one node, a walk may cross every edge of its later steps.
+        sample = self._sample[: max(_MOST_CROSSINGS // (sum(m.nnz for m in links[1:]) + 1), 8)]
+        return round(follow(links, sample).nnz * self.num_nodes / len(sample))
 
     def estimate_skewed_pairs(self, walk: Walk) -> int:
         """Estimate the same from nodes drawn in proportion to a bound on what they reach.

@@ -78,12 +78,18 @@ class LinkModel:
         channels = pair_channels(prepared.plan, prepared.operators, pairs)
         return self.scorer(prepared, pairs.sources, pairs.targets).logits(pairs, channels).numpy()
 
-    def contributions(self, prepared: Prepared, pairs: Pairs) -> pd.DataFrame:
-        """How far each pair's log-odds fall without each meta-path."""
+    def contributions(
+        self, prepared: Prepared, pairs: Pairs, by_view: bool = False
+    ) -> pd.DataFrame:
+        """How far each pair's log-odds fall without each meta-path, or else each view."""
         scorer = self.scorer(prepared, pairs.sources, pairs.targets)
         channels = pair_channels(prepared.plan, prepared.operators, pairs)
         whole, falls = scorer.logits(pairs, channels), {}
-        for name, cut in without_each_path(prepared, Network.num_hops(self.settings)):
+        views = dict.fromkeys(
+            [*(path for each in scorer.inputs for path in each.paths), *channels], prepared
+        )
+        cuts = without_each_path(prepared, Network.num_hops(self.settings))
+        for name, cut in views.items() if by_view else cuts:
             rest = scorer if cut is prepared else self.scorer(cut, pairs.sources, pairs.targets)
             falls[name] = (whole - rest.logits(pairs, channels, name)).numpy()
         return pd.DataFrame(falls)

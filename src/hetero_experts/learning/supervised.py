@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, repeat
 
 import numpy as np
 import pandas as pd
@@ -96,28 +96,39 @@ class Classifier:
             batch.numpy()[:] = _probabilities(batch, self.multilabel)
         return logits.numpy()
 
-    def logits(self, inputs: Inputs, rows: np.ndarray, without: str | None = None) -> Tensor:
-        """``[rows, classes]``, perhaps without the channels of one name, or without the vote."""
-        network = self.network
-        logits = inputs.settled(network, rows).outputs(network, rows, without)
-        logits *= self.calibration.scale
-        if self.vote is None or without == nearest.NAME:
-            return logits
-        return self.vote.apply(logits, inputs.prepared.measures.iloc[rows])
+    def logits(self, inputs: Inputs, rows: np.ndarray) -> Tensor:
+        """``[rows, classes]``."""
+        return self._logits(inputs.settled(self.network, rows), rows)
 
-    def contributions(self, inputs: Inputs, rows: np.ndarray) -> pd.DataFrame:
-        """How far the log-odds of each node's likeliest class fall without each meta-path."""
-        whole = self.logits(inputs, rows)
+    def contributions(
+        self, inputs: Inputs, rows: np.ndarray, by_view: bool = False
+    ) -> pd.DataFrame:
+        """How far the log-odds of each node's likeliest class fall without each meta-path.
+
+        Going ``by_view``, such as a subgraph or a hop, needs no further pass over the graph.
+        """
+        prepared, settled = inputs.prepared, inputs.settled(self.network, rows)
+        whole = self._logits(settled, rows)
         likeliest = whole.argmax(1, keepdim=True)
 
         def fall(name: str, cut: Prepared) -> np.ndarray:
-            rest = self.logits(cut.inputs(inputs.node_type, inputs.labels), rows, name)
-            before, after = (log_odds(each, likeliest, self.multilabel) for each in (whole, rest))
+            rest = settled
+            if cut is not prepared:
+                rest = cut.inputs(inputs.node_type, inputs.labels).settled(self.network, rows)
+            both = whole, self._logits(rest, rows, name)
+            before, after = (log_odds(each, likeliest, self.multilabel) for each in both)
             return (before - after)[:, 0].numpy()
 
-        cuts = without_each_path(inputs.prepared, Network.num_hops(self.settings))
-        vote = [(nearest.NAME, inputs.prepared)] * (self.vote is not None)
+        views = zip(dict.fromkeys(settled.paths), repeat(prepared))
+        cuts = views if by_view else without_each_path(prepared, Network.num_hops(self.settings))
+        vote = [(nearest.NAME, prepared)] * (self.vote is not None)
         return pd.DataFrame({name: fall(name, cut) for name, cut in chain(cuts, vote)})
+
+    def _logits(self, settled: Inputs, rows: np.ndarray, without: str | None = None) -> Tensor:
+        logits = settled.outputs(self.network, rows, without).mul_(self.calibration.scale)
+        if self.vote is None or without == nearest.NAME:
+            return logits
+        return self.vote.apply(logits, settled.prepared.measures.iloc[rows])
 
     def summary(self) -> pd.DataFrame:
         return self.network.summary()

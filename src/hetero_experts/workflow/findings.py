@@ -110,14 +110,15 @@ class BaselineFindings:
 
 def inspect_classifier(classifier: Classifier, inputs: Inputs, scores: Scores) -> HopeFindings:
     """Measure which channels and experts a classifier uses, on random nodes."""
-    contributions = classifier.contributions(inputs, _some(len(inputs)))
+    contributions = classifier.contributions(inputs, _some(len(inputs)), by_view=True)
     return _findings(classifier, scores, contributions, [(classifier.network, inputs)])
 
 
 def inspect_link_model(model: LinkModel, prepared: Prepared, scores: LinkScores) -> HopeFindings:
     """The same for a link model: its channels on random training pairs, and both ends' experts."""
     assert isinstance(prepared.training, Pairs)
-    contributions = model.contributions(prepared, prepared.training[_some(len(prepared.training))])
+    pairs = prepared.training[_some(len(prepared.training))]
+    contributions = model.contributions(prepared, pairs, by_view=True)
     towers = list(zip(model.network.towers, tower_inputs(prepared), strict=True))
     return _findings(model, scores, contributions, towers)
 
