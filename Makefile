@@ -2,7 +2,7 @@ PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: run test lint viz mlflow benchmark docs install
+.PHONY: run test lint viz mlflow benchmark scale docs install
 
 ## Train and evaluate both methods. Settings go in PARAMS, as in PARAMS=dataset=hgb_dblp,seed=2
 run: $(READY)
@@ -24,15 +24,19 @@ viz: $(READY)
 mlflow: $(READY)
 	@$(BIN)/kedro ui mlflow $(if $(PORT),--port $(PORT))
 
+## Time each feature beside DGL, PyG and plain torch. ONLY keeps to some groups, as in ONLY=choe
 benchmark: $(READY)
-	$(BIN)/python benchmarks/pretraining_epoch.py
-	$(BIN)/python benchmarks/fit_time.py
-	$(BIN)/python benchmarks/few_shot_scale.py
-	$(BIN)/python benchmarks/study_overhead.py
+	$(BIN)/python -m benchmarks $(ONLY)
+	$(BIN)/python -m docs.generate
+
+## Time each stage on generated graphs of the papers' largest sizes.
+scale: $(READY)
+	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m docs.generate
 
 ## Rewrite the generated tables in docs/. STUDIES names those whose latest results to take in.
 docs: $(READY)
-	$(BIN)/python docs/generate.py $(STUDIES)
+	$(BIN)/python -m docs.generate $(STUDIES)
 
 install: $(READY)
 

@@ -1,8 +1,9 @@
 """Rewrites the tables between ``<!-- generated: NAME -->`` and ``<!-- end -->`` in the docs.
 
-    python docs/generate.py [STUDY ...]
+    python -m docs.generate [STUDY ...]
 
-``NAME`` is ``settings``, or a study whose ``results.csv`` is kept in ``docs/results``. The studies
+``NAME`` is ``settings``, ``peers``, ``overheads``, ``scale``,
+or a study whose ``results.csv`` is kept in ``docs/results``. The studies
 given as arguments are first copied there from their latest run. Several studies, joined by commas,
 are stacked in one table. Of their runs with one name, data set and seed, the first is shown.
 
@@ -30,6 +31,7 @@ from typing import Any
 import pandas as pd
 import yaml
 
+from docs.timings import overheads_table, peers_table, scale_table
 from hetero_experts.config import Settings, flatten
 from hetero_experts.errors import InputError, lookup, unknown_name
 from hetero_experts.workflow.presets import resolve_settings
@@ -91,7 +93,8 @@ def regenerated(page: Path) -> str:
     """A page's text with its tables brought up to date."""
 
     def table(name: str) -> str:
-        return settings_table() if name == "settings" else results_tables(name)
+        fixed = {"settings": settings_table, "peers": peers_table, "overheads": overheads_table, "scale": scale_table}
+        return fixed[name]() if name in fixed else results_tables(name)
 
     text = page.read_text(encoding="utf-8")
     return BLOCK.sub(lambda match: match[1] + table(match[2]) + match[3], text)
