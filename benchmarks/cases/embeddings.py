@@ -1,16 +1,18 @@
 """Each embedding beside PyG's, to the same quality.
 
-Quality is the validation accuracy of a logistic regression on the classified type's vectors. Ours
-runs with its defaults. A peer trains until it is within a point of that, or for five times as long.
+Quality is the validation accuracy of a logistic regression on the classified type's vectors. The
+bar is a point below ours with its defaults. A peer trains until it is there, or for five times as
+long. Ours is timed with its defaults, and with the fewest epochs that reach the bar.
 """
 
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import torch
+from sklearn.decomposition import TruncatedSVD
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
 from torch_geometric.data import Data
@@ -18,6 +20,7 @@ from torch_geometric.nn import ComplEx, MetaPath2Vec
 from torch_geometric.transforms import SVDFeatureReduction
 
 import hetero_experts as hx
+from benchmarks.meter import Meter
 from benchmarks.race import OURS, Case, Outcome
 from hetero_experts.config import EmbeddingSettings
 from hetero_experts.data.dataset import Dataset
@@ -39,19 +42,21 @@ def cases() -> Iterator[Case]:
     }
     for name in ("acm", "dblp"):
         data = hx.load_dataset(name)
-        x = torch.from_numpy(data.graph.attributes[data.node_type].toarray())
+        attributes = data.graph.attributes[data.node_type]
+        x = torch.from_numpy(attributes.toarray())
         runs = {
             OURS: partial(embed, data.graph, data.node_type, "svd"),
+            "scikit-learn": partial(TruncatedSVD(DIM).fit_transform, attributes),
             "PyG": lambda x=x: SVDFeatureReduction(DIM)(Data(x=x)).x.numpy(),
         }
         yield Case("SVD of attributes", f"`{name}`", runs, partial(quality, data))
         for method, (title, peer) in peers.items():
-            yield to_same_quality(title, name, data, method, peer)
+            yield from to_same_quality(title, name, data, method, peer)
 
 
-def embed(graph: hx.Graph, node_type: str, method: str) -> np.ndarray:
+def embed(graph: hx.Graph, node_type: str, method: str, epochs: int | None = None) -> np.ndarray:
     """Ours."""
-    settings = EmbeddingSettings(method=method, embedding_dim=DIM)
+    settings = EmbeddingSettings(method=method, embedding_dim=DIM, embedding_epochs=epochs)
     return METHODS[method](graph, [node_type], settings)[node_type].encode(graph)
 
 
@@ -64,7 +69,7 @@ def quality(data: Dataset, vectors: np.ndarray) -> float:
 
 def to_same_quality(
     title: str, name: str, data: Dataset, method: str, peer: Callable[[hx.Graph, str], Epochs]
-) -> Case:
+) -> Iterator[Case]:
     """Only the peer's training is timed, and not the checks between its epochs."""
     graph, bar = replace(data.graph, attributes={}), {}
 
@@ -74,8 +79,18 @@ def to_same_quality(
         bar.update(seconds=time.perf_counter() - started, quality=quality(data, vectors) - MARGIN)
         return Outcome(vectors, bar["seconds"])
 
+    def ours_briefly() -> Outcome:
+        for epochs in (1, 2, 3, 5, 8, 12, None):
+            meter = Meter()
+            vectors, seconds = embed(graph, data.node_type, method, epochs), meter.seconds
+            if quality(data, vectors) >= bar["quality"]:
+                break
+        return Outcome(vectors, seconds)
+
+    @cache
     def theirs() -> Outcome:
         torch.manual_seed(0)
+        meter = Meter()
         seconds, started = 0.0, time.perf_counter()
         for vectors in peer(graph, data.node_type):
             seconds += time.perf_counter() - started
@@ -85,9 +100,11 @@ def to_same_quality(
             ):
                 break
             started = time.perf_counter()
-        return Outcome(vectors.numpy(), seconds)
+        return Outcome(vectors.numpy(), seconds, meter.rise)
 
-    return Case(title, f"`{name}`", {OURS: ours, "PyG": theirs}, partial(quality, data), once=True)
+    for length, run in {"default epochs": ours, "fewest epochs": ours_briefly}.items():
+        runs = {OURS: run, "PyG": theirs}
+        yield Case(title, f"`{name}`, {length}", runs, partial(quality, data), once=True)
 
 
 def pyg_complex(graph: hx.Graph, node_type: str, rate: float) -> Epochs:

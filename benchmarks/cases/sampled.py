@@ -72,17 +72,22 @@ def on_nodes(name: str, data: Dataset, ready: Ready, settings: Settings) -> Iter
     yield Case(f"{title}, inference", name, runs)
 
 
-def on_links(name: str, graph: hx.Graph, relation_name: str) -> Case:
+def on_links(name: str, whole: hx.Graph, relation_name: str) -> Case:
     """One epoch of R-GCN on the same number of true and false pairs, without validation."""
-    settings, relation = _settings("rgcn", 1), find_relation(graph, relation_name)
-    split = split_training(graph, relation, settings.split)
-    graph, edges = split.training_graph(graph), int(np.sum(split.train.true))
+    settings, relation = _settings("rgcn", 1), find_relation(whole, relation_name)
+    split = split_training(whole, relation, settings.split)
+    graph, edges = split.training_graph(whole), int(np.sum(split.train.true))
     plan = plan_channels(graph, relation[::2], (), settings.channels)
     prepared = Prepared.of(
         graph, plan, fit_embeddings(graph, plan, settings.embeddings), split.train
     )
     stock = Stock(graph, plan.message_steps, prepared.embeddings, 32, settings.hope)
-    train = partial(train_link_model, prepared, split.validation[:0], settings.hope, 1, "cpu")
+
+    def train(precision: str) -> None:
+        """DGL draws false pairs and hides edges as it trains, so ours is timed doing that too."""
+        split_training(whole, relation, settings.split, split.validation[:0]).training_graph(whole)
+        train_link_model(prepared, split.validation[:0], settings.hope, 1, "cpu", precision)
+
     runs = {each: partial(train, each) for each in (OURS, REDUCED)}
     runs["DGL"] = partial(stock.fit_links, Step(relation), edges)
     return Case("R-GCN on links, training", f"{name}, {edges:,} edges", runs)

@@ -59,6 +59,7 @@ def fit(
     optimiser = torch.optim.AdamW(
         network.parameters(), settings.learning_rate, weight_decay=0, fused=True
     )
+    means, parameters = list(averaged.parameters()), list(network.parameters())
     for _ in range(settings.epochs):
         for batch in torch.randperm(len(rows)).split(settings.batch_size):
             logits = network(x[rows[batch]])
@@ -66,7 +67,7 @@ def fit(
             optimiser.zero_grad()
             (loss + network.head.penalty()).backward()
             optimiser.step()
-            average(list(averaged.parameters()), list(network.parameters()), None)
+            average(means, parameters, None)
         averaged.head.cutoffs.copy_(network.head.cutoffs)
         predict(averaged, x[held_out])
     return averaged

@@ -57,4 +57,8 @@ def propagate(
             done[steps] = mean(steps[0], along(steps[1:], end))
         return done[steps] if steps else features[end]
 
-    return [along(path.steps, path.end) for path in paths]
+    channels = {}
+    for path in sorted(paths, key=lambda path: path.steps[::-1]):
+        done = {ending: x for ending, x in done.items() if path.steps[-len(ending) :] == ending}
+        channels[path] = along(path.steps, path.end)
+    return [channels[path] for path in paths]

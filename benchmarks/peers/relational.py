@@ -39,6 +39,7 @@ class Stock(nn.Module):
         super().__init__()
         counts, dim = {name: len(ids) for name, ids in graph.ids.items()}, settings.hidden_dim
         self.g, self.etypes = dgl_graph({step: step.matrix(graph) for step in steps}, counts)
+        self.g = self.g.int()
         self.g.create_formats_()
         self.types = {step.start: etype[2] for step, etype in self.etypes.items()}
         self.x = {self.types[name]: torch.from_numpy(x) for name, x in features.items()}
@@ -58,9 +59,9 @@ class Stock(nn.Module):
         )
         self.head = nn.Linear(dim, out_dim)
 
-    def layer(self, number: int, block: dgl.DGLGraph, h: States) -> States:
-        """One layer, on a block or on the whole graph."""
-        own = {t: x[: block.num_dst_nodes(t)] for t, x in h.items()}
+    def layer(self, number: int, block: dgl.DGLGraph, h: States, only: str = "") -> States:
+        """One layer, on a block or on the whole graph, perhaps for one type ``only``."""
+        own = {t: x[: block.num_dst_nodes(t)] for t, x in h.items() if only in ("", t)}
         out = self.convs[number](block, (h, own))
         if self.attends:
             out = {t: x.mean(1) if number else x.flatten(1) for t, x in out.items()}
@@ -78,7 +79,7 @@ class Stock(nn.Module):
     def fit(self, node_type: str, rows: np.ndarray, y: Tensor, held_out: np.ndarray) -> "Stock":
         """Train on ``y[rows]``, and predict ``held_out`` after each epoch."""
         target, settings = self.types[node_type], self.settings
-        sampler, seeds = NeighborSampler(settings.fanouts[::-1]), {target: torch.tensor(rows)}
+        sampler, seeds = NeighborSampler(settings.fanouts[::-1]), {target: torch.tensor(rows).int()}
         loader = DataLoader(self.g, seeds, sampler, batch_size=settings.batch_size, shuffle=True)
         optimiser = torch.optim.AdamW(self.parameters(), settings.learning_rate, fused=True)
         for _ in range(settings.epochs):
@@ -98,7 +99,7 @@ class Stock(nn.Module):
             exclude="self",
             negative_sampler=negative_sampler.Uniform(1),
         )
-        seeds = {etype: torch.randperm(self.g.num_edges(back))[:edges]}
+        seeds = {etype: torch.randperm(self.g.num_edges(back))[:edges].int()}
         loader = DataLoader(self.g, seeds, sampler, batch_size=settings.pair_batch_size // 2)
         optimiser = torch.optim.AdamW(self.parameters(), settings.learning_rate, fused=True)
         for nodes, *pairs, blocks in loader:
@@ -113,15 +114,16 @@ class Stock(nn.Module):
     def predict(self, node_type: str, rows: np.ndarray) -> np.ndarray:
         """From whole neighbourhoods, in one pair of blocks."""
         target = self.types[node_type]
-        seeds = {target: torch.tensor(rows)}
+        seeds = {target: torch.tensor(rows).int()}
         nodes, _, blocks = MultiLayerFullNeighborSampler(2).sample_blocks(self.g, seeds)
         return self.eval()(nodes, blocks)[target].numpy()
 
     @torch.no_grad()
     def predict_whole(self, node_type: str) -> np.ndarray:
         """Every node, by message passing on the whole graph."""
-        nodes = {t: self.g.nodes(t) for t in self.x}
-        return self.eval()(nodes, [self.g] * 2)[self.types[node_type]].numpy()
+        target = self.types[node_type]
+        h = self.layer(0, self.g, {t: self.eval().inputs[t](x) for t, x in self.x.items()})
+        return self.head(self.layer(1, self.g, h, target)[target]).numpy()
 
     @torch.no_grad()
     def predict_by_layer(self, node_type: str) -> np.ndarray:
