@@ -14,8 +14,6 @@ from typing import Any
 import click
 from kedro.framework.cli.project import run as kedro_run
 from kedro.framework.project import configure_logging
-from kedro.framework.startup import ProjectMetadata
-from kedro.utils import find_kedro_project
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError, safe_load
@@ -23,6 +21,7 @@ from yaml import YAMLError, safe_load
 from hetero_experts.errors import InputError
 from hetero_experts.orchestration import interfaces
 from hetero_experts.orchestration.config_loader import INPUTS, TRAINED_ON
+from hetero_experts.orchestration.folders import logging_file, project_folder
 
 _LIST_OPTIONS = ["params", "pipelines", "tags", "nodes", "from-nodes", "to-nodes", "load-versions"]
 
@@ -64,14 +63,16 @@ def _options() -> list[click.Parameter]:
         if isinstance(option, click.Option) and option.name == "params":
             option.callback = _parse_params
             option.help = "Settings and inputs, as in dataset=hgb_dblp,hope.head=linear,seed=2."
+        if isinstance(option, click.Option) and option.name == "runner":
+            option.type = click.Choice(["SequentialRunner", "ThreadRunner"])
+            option.help = "For several processes, use a study."
     return options
 
 
 def _configure_logging() -> None:
     """Use the project's ``conf/logging.yml`` from a subfolder too, where Kedro does not look."""
-    project = find_kedro_project(Path.cwd())
-    if project and project != Path.cwd() and "KEDRO_LOGGING_CONFIG" not in os.environ:
-        configure_logging(safe_load((project / "conf" / "logging.yml").read_bytes()))
+    if project_folder() != Path.cwd() and "KEDRO_LOGGING_CONFIG" not in os.environ:
+        configure_logging(safe_load(logging_file().read_bytes()))
 
 
 @contextmanager
@@ -81,11 +82,11 @@ def _short_errors() -> Iterator[None]:
         yield
     except Exception as error:
         cause: BaseException | None = error
-        while cause and not isinstance(cause, InputError | OSError):
+        while cause and not isinstance(cause, InputError | OSError | MemoryError):
             cause = cause.__cause__  # Kedro wraps what its datasets raise
         if cause is None:
             raise
-        raise click.ClickException(str(cause)) from error
+        raise click.ClickException(str(cause) or "There is not enough memory.") from error
 
 
 @click.group(name="hetero-experts")
@@ -114,17 +115,15 @@ def ui() -> None:
 @ui.command()
 @click.option("--port", default=4141, show_default=True)
 @click.option("--params", default="", callback=_parse_params, help="As for `kedro run`.")
-@click.pass_obj
-def viz(project: ProjectMetadata, port: int, params: dict[str, Any]) -> None:
+def viz(port: int, params: dict[str, Any]) -> None:
     """Show the pipelines and previews of their artifacts."""
     with _short_errors():
-        interfaces.serve_viz(project.project_path, port, params)
+        interfaces.serve_viz(project_folder(), port, params)
 
 
 @ui.command()
 @click.option("--port", default=5000, show_default=True)
-@click.pass_obj
-def mlflow(project: ProjectMetadata, port: int) -> None:
+def mlflow(port: int) -> None:
     """Show the tracked runs."""
     with _short_errors():
-        interfaces.serve_mlflow(project.project_path, port)
+        interfaces.serve_mlflow(project_folder(), port)

@@ -368,7 +368,7 @@ class ClusterSettings(Block):
     scheduler: str | None = None
     """The address of a Dask scheduler. Unset: Dask's own setting, or else this machine."""
     workers: Count | None = None
-    """Processes on this machine. Unset: as many as the cores allow."""
+    """Processes on this machine. Unset: as many as the cores and the memory allow."""
     threads: Count = 1
     """The cores that each run uses."""
 

@@ -1,12 +1,9 @@
 """Chooses what a backbone reads of a graph: meta-paths, subgraphs or whole neighbourhoods."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 import pandas as pd
-import psutil
 
 from hetero_experts.config import ChannelSettings, NamedPaths
 from hetero_experts.data.graph import Graph
@@ -121,18 +118,6 @@ def check_size(plan: ChannelPlan, cells: int, remedy: str) -> None:
         raise InputError(
             f"The channels would take {gigabytes:.3g} GB, above "
             f"channels.max_gigabytes={plan.max_gigabytes:g}. Raise that, or lower {remedy}."
-        )
-
-
-def check_memory(size: float, remedy: str) -> None:
-    """Refuse a job whose arrays take more bytes than the machine, or its container, has."""
-    limit = psutil.virtual_memory().total
-    with suppress(OSError, ValueError):
-        limit = min(limit, int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    if size > limit:
-        raise InputError(
-            f"This would take about {size / 1e9:.3g} GB of memory, and there are "
-            f"{limit / 1e9:.3g} GB. Lower {remedy}."
         )
 
 

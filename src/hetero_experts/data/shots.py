@@ -23,7 +23,7 @@ class Shots:
         rows: Each trial's labelled nodes, ``[trials, shots]``.
         codes: Their classes, as positions in ``classes``, ``[trials, shots]``.
         notes: Which classes were left out.
-        of_split: Whether they are a split's training labels, to be tested on its test nodes.
+        of_split: Whether they are among a split's training labels, to be tested on its test nodes.
     """
 
     classes: pd.Index
@@ -73,6 +73,9 @@ def choose_shots(
     """The trials of a protocol: ``draws``, or one on the training labels of the ``split``."""
     if obstacle := few_shot_obstacle(task.kind, isinstance(split, TimeSplit)):
         raise UnsuitedError(obstacle)
+    if protocol == "draws" and task.binding:
+        drawn = draw_shots(graph, replace(task, labels=split.train), shots, trials, seed)
+        return replace(drawn, of_split=True)
     if protocol == "draws":
         return draw_shots(graph, task, shots, trials, seed)
     given = given_shots(graph, task.node_type, split.train)

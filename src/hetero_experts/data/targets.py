@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hetero_experts.data.graph import Graph
+from hetero_experts.data.memory import check_memory
 from hetero_experts.data.tasks import draw_lots, is_multilabel
 from hetero_experts.errors import InputError, preview
 from hetero_experts.progress import notify
@@ -98,6 +99,9 @@ def encode_labels(
     """Tie labels to a graph's rows, with their own classes or those of ``like``."""
     classes = classes_of(labels) if like is None else like.classes
     multilabel = is_multilabel(labels) if like is None else like.multilabel
+    # A probability of each class for each node, and the copy that is stored.
+    size = 8 * len(graph.ids_of(node_type)) * len(classes)
+    check_memory(size, f"Merge the {len(classes):,} classes, or leave out the rare ones")
     rows, indicators = graph.rows(node_type, labels.index), indicators_of(labels, classes)
     # A single label outside the classes says nothing that a classifier over them could learn.
     usable = np.flatnonzero(indicators.any(axis=1) | multilabel)

@@ -49,12 +49,14 @@ class NodeTask:
         fixed_splits: The data owners' splits by name. Each maps ``train``, ``test`` and
             perhaps ``validation`` to ids. One named ``official`` is used by default.
         past: If ``official`` goes by time, the graph as it was before the test period.
+        binding: Whether few-shot trials, too, must keep to the split's parts.
     """
 
     node_type: str
     labels: pd.Series = field(default_factory=lambda: pd.Series(dtype=str))
     fixed_splits: dict[str, dict[str, pd.Index]] = field(default_factory=dict)
     past: Past | None = None
+    binding: bool = False
 
     @property
     def kind(self) -> TaskKind:

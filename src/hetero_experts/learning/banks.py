@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from hetero_experts.config import DiffusionSettings
-from hetero_experts.data.channels import check_memory
+from hetero_experts.data.memory import check_memory
 from hetero_experts.data.graph import Graph
 from hetero_experts.data.reach import by_lot
 from hetero_experts.data.views import ViewPlan
@@ -150,7 +150,7 @@ def fit_diffusion(
         return diffusion, diffusion.banks(graph, views, features)
     banks_width = sum(settings.widths) * 2 * (len(settings.restarts) + 1)
     size = _COPIES * features.itemsize * len(features) * len(views) * banks_width
-    check_memory(size, "diffusion.widths, or name fewer meta-paths")
+    check_memory(size, "Lower diffusion.widths, or name fewer meta-paths")
     width, projections, components = max(settings.widths), [], []
     with progress("Diffusing features", 2) as advance:
         if settings.structure:

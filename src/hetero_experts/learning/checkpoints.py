@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
 from itertools import count
 from os import PathLike
@@ -23,23 +23,40 @@ _FILES: ContextVar[Iterator[Path] | None] = ContextVar("checkpoints", default=No
 Part = nn.Module | torch.optim.Optimizer
 
 
-@contextmanager
-def checkpointed(folder: str | PathLike[str] | None, *identity: Any) -> Iterator[None]:
-    """Have each training loop within keep a checkpoint, until the block ends without an error.
+class Checkpoints:
+    """Those of one piece of work, in a folder.
 
     Args:
-        folder: Where they are kept. With None, none are.
-        *identity: All that the block's result depends on. Only the same resumes them.
+        folder: Where they are kept.
+        *identity: All that the result depends on, beside the code. Only the same resumes them.
     """
-    key = storage.fingerprint(list(identity)) if folder else ""
-    files = (Path(folder, f"{key}-{n}.safetensors") for n in count(1)) if folder else None
-    token = _FILES.set(files)
-    try:
+
+    def __init__(self, folder: str | PathLike[str], *identity: Any) -> None:
+        self._folder = Path(folder)
+        self._key = storage.fingerprint([storage.code_fingerprint(), *identity])
+
+    def open(self) -> None:
+        """Have each of this thread's training loops keep one, from now on."""
+        _FILES.set(self._folder / f"{self._key}-{n}.safetensors" for n in count(1))
+
+    def close(self) -> None:
+        _FILES.set(None)
+
+    def discard(self) -> None:
+        for file in self._folder.glob(f"{self._key}-*.safetensors"):
+            file.unlink(missing_ok=True)
+
+
+@contextmanager
+def checkpointed(folder: str | PathLike[str] | None, *identity: Any) -> Iterator[None]:
+    """Keep :class:`Checkpoints`, if there is a folder, until the block ends without an error."""
+    if not folder:
         yield
-    finally:
-        _FILES.reset(token)
-    for file in Path(folder).glob(f"{key}-*.safetensors") if folder else ():
-        file.unlink(missing_ok=True)
+        return
+    with closing(Checkpoints(folder, *identity)) as checkpoints:
+        checkpoints.open()
+        yield
+    checkpoints.discard()
 
 
 class Checkpoint:

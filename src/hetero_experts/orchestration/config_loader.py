@@ -1,6 +1,7 @@
 """Resolves Kedro's parameters: the preset, then ``conf/``, then ``--params``."""
 
 import re
+from pathlib import Path
 from typing import Any
 
 from kedro.config import MissingConfigException, OmegaConfigLoader
@@ -8,6 +9,7 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from hetero_experts.errors import InputError, validate
+from hetero_experts.orchestration.folders import BUNDLED_CONF, project_folder
 
 GRAPHS = ("dataset", "source")
 INPUTS = (*GRAPHS, "study")
@@ -38,6 +40,21 @@ class SettingsLoader(OmegaConfigLoader):
     Beside the settings and the inputs, the parameters hold ``cluster``, and under ``given`` the
     values from ``conf`` and the ``command_line`` apart, between which a study puts its own.
     """
+
+    def __init__(self, conf_source: str, env: str | None = None, **options: Any) -> None:
+        """Without a ``base`` of its own, a folder's ``local`` overrides the bundled one."""
+        folder = Path(conf_source).absolute()
+        if folder.is_dir() or folder == project_folder() / "conf":
+            if not (folder / "base").is_dir():
+                options["base_env"] = str(BUNDLED_CONF / "base")
+            elif not (folder / "base" / "globals.yml").is_file():
+                raise InputError(
+                    f"{folder / 'base'} replaces the bundled configuration, and has no "
+                    f"globals.yml. Put your own settings in {folder / 'local'} instead."
+                )
+            if not (folder / "local").is_dir():
+                options["default_run_env"] = options["base_env"]
+        super().__init__(conf_source, env, **options)
 
     def __getitem__(self, key: str) -> dict[str, Any]:
         if key != "parameters":

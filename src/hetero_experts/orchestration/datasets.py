@@ -57,7 +57,13 @@ class RecordedDataset(AbstractVersionedDataset[Any, Any]):
         self._version = Version(version, self.resolve_save_version())
 
     def load(self) -> Any:
-        return None if self.optional and not self.exists() else self._read(self.path)
+        if self.optional and not self.exists():
+            return None
+        try:
+            return self._read(self.path)
+        except InputError as error:
+            remedy = "Rerun its stage, or delete its folder to go back to the version before."
+            raise InputError(f"{error} {remedy}") from error
 
     def save(self, data: Any) -> None:
         path = Path(self._get_save_path())

@@ -1,8 +1,7 @@
 """Hooks that record provenance, keep checkpoints and show progress."""
 
 import time
-from contextlib import AbstractContextManager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kedro.framework.hooks import hook_impl
 from kedro.io import CatalogProtocol
@@ -14,6 +13,9 @@ from hetero_experts.orchestration.provenance import Provenance, input_records, s
 from hetero_experts.orchestration.staleness import refuse_stale_mix
 from hetero_experts.pipelines import stage_of
 from hetero_experts.progress import console
+
+if TYPE_CHECKING:
+    from hetero_experts.learning.checkpoints import Checkpoints
 
 
 class ProvenanceHooks:
@@ -41,27 +43,29 @@ class CheckpointHooks:
     """Lets a node that trains go on where the same node, on the same inputs, was interrupted."""
 
     def __init__(self) -> None:
-        self._open: dict[str, AbstractContextManager[None]] = {}
+        self._unsaved: dict[str, Checkpoints] = {}
 
     @hook_impl
     def before_node_run(self, node: Node, catalog: CatalogProtocol) -> None:
-        from hetero_experts.learning.checkpoints import checkpointed  # it imports torch
+        from hetero_experts.learning.checkpoints import Checkpoints  # it imports torch
 
         if stage_of(node) in ("choe_pretraining", "training"):
             inputs = [record.fingerprint for record in input_records(catalog, node).values()]
             identity = node.name, inputs, settings_read(catalog, node)
-            self._open[node.name] = checkpointed(catalog.load("checkpoints"), *identity)
-            self._open[node.name].__enter__()
+            self._unsaved[node.name] = Checkpoints(catalog.load("checkpoints"), *identity)
+            self._unsaved[node.name].open()
 
     @hook_impl
     def after_node_run(self, node: Node) -> None:
-        if block := self._open.pop(node.name, None):
-            block.__exit__(None, None, None)
+        if checkpoints := self._unsaved.get(node.name):
+            checkpoints.close()
+
+    on_node_error = after_node_run
 
     @hook_impl
-    def on_node_error(self, error: Exception, node: Node) -> None:
-        if block := self._open.pop(node.name, None):
-            block.__exit__(type(error), error, error.__traceback__)
+    def after_dataset_saved(self, node: Node) -> None:
+        if checkpoints := self._unsaved.pop(node.name, None):
+            checkpoints.discard()
 
 
 class ProgressHooks:

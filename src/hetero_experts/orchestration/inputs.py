@@ -8,6 +8,7 @@ from kedro.io import AbstractDataset, DatasetError
 from hetero_experts.data.readers import Location, locate
 from hetero_experts.errors import InputError, lookup
 from hetero_experts.orchestration.config_loader import STUDY_NAME
+from hetero_experts.orchestration.folders import BUNDLED_CONF
 from hetero_experts.orchestration.provenance import Provenance
 
 
@@ -33,7 +34,7 @@ class RawFiles(_Input):
 
 
 class StudyFile(_Input):
-    """A study under ``path/*/studies`` by its name, or any by its own path. Loads as its file."""
+    """A study by its path, or by its name if bundled or in ``path/*/studies``. Loads as a path."""
 
     def __init__(
         self, name_or_path: str, path: str, metadata: dict[str, Any] | None = None
@@ -43,7 +44,8 @@ class StudyFile(_Input):
 
     def load(self) -> Path:
         if STUDY_NAME.fullmatch(self.name_or_path):
-            known = {file.stem: file for file in sorted(self.folder.glob("*/studies/*.y*ml"))}
+            found = BUNDLED_CONF.glob("base/studies/*.yml"), self.folder.glob("*/studies/*.y*ml")
+            known = {file.stem: file for files in found for file in sorted(files)}
             return lookup(known, self.name_or_path, "study")
         file = Path(self.name_or_path).expanduser().absolute()
         if not file.is_file():

@@ -22,7 +22,8 @@ def serve_viz(project: Path, port: int, params: dict[str, Any]) -> None:
     from kedro_viz.server import run_server
 
     print(f"Kedro-Viz: http://{HOST}:{port}/?pid=__default__&expandAllPipelines=true", flush=True)
-    run_server(host=HOST, port=port, project_path=str(project), extra_params=params)
+    place = {"project_path": str(project), "package_name": "hetero_experts"}
+    run_server(host=HOST, port=port, extra_params=params, **place)
 
 
 def serve_mlflow(project: Path, port: int) -> None:

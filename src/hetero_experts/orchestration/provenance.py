@@ -106,10 +106,14 @@ def outdated_ancestor(
     current: dict[str, str] = {}
     for name, record in records.items():
         for ancestor, origin in record.ancestors.items():
-            if origin.version is None:  # a stage that reruns alone does not need the raw files
+            # A stage that reruns alone does not need the raw files, so a graph and its task, which
+            # are read from them together, are compared only with each other.
+            is_raw = origin.version is None
+            if is_raw and ancestor not in record.inputs:
                 continue
             if ancestor not in current:
-                current[ancestor] = (provenance_of(catalog, ancestor) or origin).fingerprint
+                stored = None if is_raw else provenance_of(catalog, ancestor)
+                current[ancestor] = (stored or origin).fingerprint
             if current[ancestor] != origin.fingerprint:
                 return name, ancestor
     return None

@@ -4,9 +4,12 @@ This is a session rather than a hook because Kedro's hooks can neither change a 
 see an interruption.
 """
 
+import time
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
 from kedro.framework.context import KedroContext
 from kedro.framework.project import pipelines
 from kedro.framework.session import KedroSession
@@ -18,6 +21,7 @@ from hetero_experts.config import flatten
 from hetero_experts.errors import InputError, UnsuitedError
 from hetero_experts.orchestration import planning, staleness
 from hetero_experts.orchestration.config_loader import TRAINED_ON
+from hetero_experts.orchestration.folders import project_folder
 from hetero_experts.orchestration.provenance import Provenance, settings_read
 from hetero_experts.orchestration.selection import (
     select_nodes,
@@ -31,6 +35,17 @@ from hetero_experts.progress import console
 
 class Session(KedroSession):
     """Skips what does not apply, pins versions, refuses stale inputs and records the run."""
+
+    @classmethod
+    def create(  # type: ignore[override]
+        cls, project_path: Path | str | None = None, **options: Any
+    ) -> KedroSession:
+        """Take a version that no other run has. Kedro's is only the time, in milliseconds."""
+        folder = Path(project_path or project_folder())
+        with FileLock(folder / "data" / ".lock"):
+            session = super().create(folder, **options)
+            time.sleep(0.002)
+        return session
 
     def run(  # type: ignore[override]
         self,

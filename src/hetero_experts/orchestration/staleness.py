@@ -43,7 +43,7 @@ def refuse_stale_mix(
         name, ancestor = found
         stale = _upstream(
             catalog, records, lambda r: not r or bool(outdated_ancestor(catalog, {name: r}))
-        )
+        ) or _upstream(catalog, [name], lambda _: True)
         raise InputError(
             f"The stored {name} is stale: it was made from another version of {ancestor}. "
             f"Rerun {_command(stale, readers)}."

@@ -2,7 +2,7 @@
 
 from hetero_experts.storage.codec import storable
 from hetero_experts.storage.files import atomic_write, load, save
-from hetero_experts.storage.fingerprints import fingerprint, fingerprint_files
+from hetero_experts.storage.fingerprints import code_fingerprint, fingerprint, fingerprint_files
 from hetero_experts.storage.mapping import spill
 
-__all__ = ["atomic_write", "fingerprint", "fingerprint_files", "load", "save", "spill", "storable"]
+__all__ = ["atomic_write", "code_fingerprint", "fingerprint", "fingerprint_files", "load", "save", "spill", "storable"]

@@ -40,7 +40,10 @@ def save(value: Any, path: Path) -> None:
     encoder = Encoder()
     header = {"format_version": str(FORMAT_VERSION), "value": json.dumps(encoder.encode(value))}
     with atomic_write(path) as temporary:
-        save_file(encoder.arrays, temporary, metadata=header)
+        try:
+            save_file(encoder.arrays, temporary, metadata=header)
+        except SafetensorError as error:
+            raise OSError(f"{path} could not be written: {error}") from error
 
 
 def load(path: Path) -> Any:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,17 @@ import pandas as pd
 from hetero_experts.storage.codec import Encoder
 
 _LENGTH = 16
+# All that a result depends on. Editing a report or a table does not outdate a study.
+_COMPUTING_CODE = [
+    "data/**/*.py",
+    "learning/**/*.py",
+    "nn/**/*.py",
+    "pipelines/[!s]*/nodes.py",
+    "workflow/studies/last_step.py",
+    "workflow/long_tail.py",
+    "workflow/*scoring.py",
+    "workflow/problems.py",
+]
 
 
 class _ContentEncoder(Encoder):
@@ -39,3 +51,12 @@ def fingerprint_files(paths: Iterable[Path]) -> str:
         with path.open("rb") as file:
             digests.append(hashlib.file_digest(file, "sha256").hexdigest())
     return fingerprint(digests)
+
+
+@cache
+def code_fingerprint() -> str:
+    """Digest the code that computes results."""
+    package = Path(__file__).parents[1]
+    return fingerprint_files(
+        sorted(file for part in _COMPUTING_CODE for file in package.glob(part))
+    )

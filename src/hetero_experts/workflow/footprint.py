@@ -8,10 +8,10 @@ from hetero_experts.data.channels import (
     FEWER_FEATURES,
     FEWER_LABELS,
     ChannelPlan,
-    check_memory,
     check_size,
 )
 from hetero_experts.data.graph import Graph
+from hetero_experts.data.memory import check_memory
 from hetero_experts.data.metapaths import steps_from
 from hetero_experts.data.reach import by_lot
 from hetero_experts.learning.attributes import AttributeEncoder
@@ -76,7 +76,8 @@ def check_fits(channels: pd.DataFrame, plan: ChannelPlan) -> None:
     sizes = {FEWER_FEATURES: channels["bytes"][~labels], FEWER_LABELS: channels["bytes"][labels]}
     for remedy, each in sizes.items():
         check_size(plan, each.sum() // _BYTES, remedy)
-    check_memory(channels["bytes"].sum(), max(sizes, key=lambda remedy: sizes[remedy].sum()))
+    larger = max(sizes, key=lambda remedy: sizes[remedy].sum())
+    check_memory(channels["bytes"].sum(), f"Lower {larger}")
 
 
 def count_pairs(edges: float, split: SplitSettings) -> int:

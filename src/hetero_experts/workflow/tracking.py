@@ -3,10 +3,12 @@
 import math
 import os
 import re
+import shutil
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
@@ -14,8 +16,12 @@ from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, RunTag
 from mlflow.exceptions import MlflowException
+from sqlalchemy import URL
+from sqlalchemy.exc import SQLAlchemyError
 
 from hetero_experts.errors import InputError
+from hetero_experts.progress import notify
+from hetero_experts.storage import atomic_write
 
 if TYPE_CHECKING:
     from hetero_experts.data.graph import Graph
@@ -95,22 +101,30 @@ class Tracker:
         database = re.fullmatch("sqlite:///(.+)", configured)
         # A relative path would make a new store in each working directory.
         file = (project / database[1]).resolve() if database else None
-        self.uri = f"sqlite:///{file.as_posix()}" if file else configured
-        artifacts = (file.parent / "mlruns").as_uri() if file else None
+        self.uri = _sqlite_uri(file) if file else configured
         # Two first runs at once would race to create the schema and the experiment.
         with FileLock(f"{file}.lock") if file else nullcontext():
             try:
+                if file and not file.exists():
+                    _create_store(file)
                 self._client = MlflowClient(self.uri)
-                found = self._client.get_experiment_by_name(_EXPERIMENT)
-                if found is None:
-                    self.experiment = self._client.create_experiment(_EXPERIMENT, artifacts, _KIND)
-                else:
-                    self.experiment = found.experiment_id
-                    if found.lifecycle_stage == "deleted":
-                        self._client.restore_experiment(self.experiment)
-            except MlflowException as error:
-                cause = error.message.splitlines()[0]
-                raise InputError(f"MLflow's store cannot be used: {cause}") from error
+                self.experiment = self._experiment(file and (file.parent / "mlruns").as_uri())
+            except (MlflowException, SQLAlchemyError) as error:
+                cause = str(error).splitlines()[0]
+                raise InputError(f"{file or 'The store'} cannot serve MLflow: {cause}") from error
+
+    def _experiment(self, artifacts: str | None) -> str:
+        """Find or create it. Its artifacts' folder is fixed, so a moved project needs a new one."""
+        found = self._client.get_experiment_by_name(_EXPERIMENT)
+        if found and found.lifecycle_stage == "deleted":
+            self._client.restore_experiment(found.experiment_id)
+        if found and artifacts and found.artifact_location != artifacts:
+            former = f"{_EXPERIMENT} {found.experiment_id}"
+            self._client.rename_experiment(found.experiment_id, former)
+            notify(f"This project has moved. MLflow keeps its earlier runs as {former!r}.")
+        elif found:
+            return found.experiment_id
+        return self._client.create_experiment(_EXPERIMENT, artifacts, _KIND)
 
     def start(self, name: str, tags: Mapping[str, Any], parent: Run | None = None) -> Run:
         """Create a run, which reads RUNNING until it is ended."""
@@ -162,6 +176,17 @@ class Tracker:
             raise
         finally:
             run.end(status)
+
+
+def _sqlite_uri(file: Path) -> str:
+    return URL.create("sqlite", database=file.as_posix()).render_as_string()
+
+
+def _create_store(file: Path) -> None:
+    """MLflow's migrations are no transaction, so one that is cut off would leave a broken file."""
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder, atomic_write(file) as temporary:
+        MlflowClient(_sqlite_uri(new := Path(folder, file.name))).search_experiments()
+        shutil.copyfile(new, temporary)
 
 
 def _valid_name(name: str) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO, TypeVar, cast
 
 from hetero_experts.data.readers.faults import reading
+from hetero_experts.data.readers.limits import check_archive
 from hetero_experts.errors import InputError
 
 Folder = Path | zipfile.Path
@@ -17,6 +18,8 @@ _Folder = TypeVar("_Folder", bound=Folder)
 def opened(path: Path) -> Iterator[Folder]:
     """Open a folder or zip, and report faults in the block under its name."""
     with reading(path), zipfile.ZipFile(path) if path.is_file() else nullcontext() as archive:
+        if archive is not None:
+            check_archive(archive, path.stat().st_size)
         yield path if archive is None else zipfile.Path(archive)
 
 

@@ -29,6 +29,8 @@ def reading(place: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{place}: {error}") from error.__cause__
+    except MemoryError:
+        raise InputError(f"{place} does not fit in the memory that is left.") from None
     except _FAULTS as error:
         cause = getattr(error, "strerror", None) or str(error).strip().partition("\n")[0][:200]
         raise InputError(f"{place} cannot be read: {cause.rstrip('.')}.") from error

@@ -3,6 +3,7 @@
 ``xy.txt`` holds pairs of ids that count from 0 within the types whose initials are x and y.
 """
 
+import zipfile
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from scipy import sparse
 from hetero_experts.data.dataset import Dataset
 from hetero_experts.data.graph import Graph, Relation, adjacency
 from hetero_experts.data.readers.faults import reading
+from hetero_experts.data.readers.limits import check_archive, check_cells
 from hetero_experts.data.readers.splits import checked_split
 from hetero_experts.data.tasks import NodeTask, TaskKind
 from hetero_experts.errors import InputError
@@ -137,8 +139,12 @@ def _load_numbers(file: Path) -> np.ndarray:
 
 def _load_attributes(file: Path, count: int) -> sparse.csr_array:
     with reading(file):
-        matrix = sparse.csr_array(sparse.load_npz(file), dtype=np.float32)
+        with zipfile.ZipFile(file) as archive:
+            check_archive(archive, file.stat().st_size)
+        stored = sparse.load_npz(file)
+        if stored.shape[0] != count:
+            raise InputError(f"{stored.shape[0]:,} rows of attributes for {count:,} labels.")
+        check_cells(stored.shape[1])
+        matrix = sparse.csr_array(stored, dtype=np.float32)
         matrix.check_format()
-        if matrix.shape[0] != count:
-            raise InputError(f"{matrix.shape[0]:,} rows of attributes for {count:,} labels.")
     return matrix

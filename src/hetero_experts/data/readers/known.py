@@ -84,7 +84,7 @@ def _placed(name: str, stem: str, origin: str, files: Sequence[str]) -> Path:
         )
     if missing := [file for file in files if not (unpacked / file).is_file()]:
         raise InputError(f"{unpacked} lacks {', '.join(missing)}. See {stem} in {origin}.")
-    _compare_with_pinned(name, [unpacked / file for file in files])
+    _compare_with_pinned(name, sorted(filter(Path.is_file, unpacked.iterdir())))
     return unpacked
 
 

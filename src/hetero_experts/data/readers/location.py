@@ -10,8 +10,10 @@ from pathlib import Path
 from hetero_experts.data.dataset import Dataset
 from hetero_experts.data.graph import Graph
 from hetero_experts.data.readers import tables
+from hetero_experts.data.readers.faults import reading
 from hetero_experts.data.readers.formats import FORMATS, TABLES
 from hetero_experts.data.readers.known import KNOWN
+from hetero_experts.data.readers.limits import check_content
 from hetero_experts.data.tasks import TaskKind
 from hetero_experts.errors import InputError, unknown_name
 from hetero_experts.storage import fingerprint_files
@@ -31,6 +33,7 @@ class Location:
 
     def read(self) -> Dataset:
         """Read the graph and its task."""
+        self.files()
         return FORMATS[self.format].read(self.path)
 
     def read_graph(self, texts: Collection[tuple[str, str]] = ()) -> Graph:
@@ -45,8 +48,12 @@ class Location:
         return self.format == TABLES and tables.splits_by_time(self.path)
 
     def files(self) -> list[Path]:
-        """List every file that :meth:`read` depends on, in a stable order."""
-        return FORMATS[self.format].files(self.path)
+        """List every file that :meth:`read` depends on, in a stable order. Refuse a huge one."""
+        files = FORMATS[self.format].files(self.path)
+        for file in files:
+            with reading(file):
+                check_content(file.stat().st_size)
+        return files
 
     def digest(self) -> str:
         """Fingerprint the bytes of those files."""
@@ -54,6 +61,7 @@ class Location:
 
     def task_kind(self) -> TaskKind:
         """Tell the kind of task from the labels alone, without reading the graph."""
+        self.files()
         return FORMATS[self.format].task_kind(self.path)
 
 

@@ -14,7 +14,9 @@ from scipy import sparse
 from hetero_experts.data.dataset import Dataset
 from hetero_experts.data.graph import Graph, Relation, adjacency
 from hetero_experts.data.readers.archives import Folder, find_root, holds, member, opened
+from hetero_experts.data.readers.compression import decompressed
 from hetero_experts.data.readers.faults import reading
+from hetero_experts.data.readers.limits import check_cells
 from hetero_experts.data.readers.splits import checked_split
 from hetero_experts.data.tasks import NodeTask, TaskKind
 from hetero_experts.errors import InputError, lookup
@@ -89,9 +91,10 @@ def _split_files(root: Folder) -> dict[str, str]:
 
 def _read_counts(root: Folder) -> dict[str, int]:
     with member(root, COUNTS) as file:
-        table = pd.read_csv(file, compression="gzip", dtype=np.int64)
+        table = pd.read_csv(decompressed(file, ".gz"), dtype=np.int64)
         if len(table) != 1 or _TARGET not in table or (table < 1).any(axis=None):
             raise InputError(f"expected one row of counts under the types, {_TARGET} among them.")
+        check_cells(table.to_numpy(float).sum())
     return table.iloc[0].to_dict()
 
 
@@ -108,7 +111,7 @@ def _read_numbers(
     root: Folder, name: str, dtype: Any, length: int | None = None, width: int | None = None
 ) -> np.ndarray:
     with member(root, name) as file:
-        values = pd.read_csv(file, compression="gzip", header=None, dtype=dtype).to_numpy()
+        values = pd.read_csv(decompressed(file, ".gz"), header=None, dtype=dtype).to_numpy()
         if length not in (None, len(values)):
             raise InputError(f"{len(values):,} rows for {length:,} nodes.")
         if width not in (None, values.shape[1]):

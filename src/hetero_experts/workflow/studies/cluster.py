@@ -9,16 +9,21 @@ from contextlib import ExitStack
 from functools import cached_property
 from typing import Any
 
+import torch
+
 from hetero_experts.config import ClusterSettings
+from hetero_experts.data.memory import memory_limit
 from hetero_experts.errors import InputError
 from hetero_experts.progress import notify
+from hetero_experts.storage import code_fingerprint
 from hetero_experts.workflow.studies.cache import Cache
-from hetero_experts.workflow.studies.steps import Job, code_fingerprint
+from hetero_experts.workflow.studies.steps import Job
 from hetero_experts.workflow.studies.worker import execute
 
 _CONNECT_SECONDS = 15
 _POLL_SECONDS = 0.02
 _PATIENCE_SECONDS = 10
+_BYTES_PER_WORKER = 3e9
 # Ctrl-C reaches every process of the terminal, and is the client's to handle.
 _IGNORE_INTERRUPTS = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"
 
@@ -118,14 +123,18 @@ class Cluster(ExitStack):
         return self.enter_context(client)
 
     def _local_cluster(self) -> Any:
-        """One process for each ``threads`` cores, each doing one job at a time."""
+        """One process for each ``threads`` cores, as memory allows, each doing a job at a time."""
         import dask
         from dask.system import CPU_COUNT
         from distributed import LocalCluster
 
         quiet = {"distributed.nanny.pre-spawn-environ.DASK_LOGGING__DISTRIBUTED": "critical"}
         self.enter_context(dask.config.set(quiet))
-        workers = self._settings.workers or max(1, CPU_COUNT // self._settings.threads)
+        memory = [memory_limit()]
+        if torch.cuda.is_available():
+            memory.append(torch.cuda.get_device_properties(0).total_memory)
+        room = min(CPU_COUNT // self._settings.threads, int(min(memory) // _BYTES_PER_WORKER))
+        workers = self._settings.workers or max(1, room)
         return LocalCluster(
             n_workers=min(workers, self._most_at_once),
             threads_per_worker=1,

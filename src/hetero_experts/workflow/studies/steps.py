@@ -6,28 +6,14 @@ agree on those share the job, and nothing that has changed can be found under an
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, reduce
-from pathlib import Path
+from functools import reduce
 from typing import Any, NamedTuple
 
-import hetero_experts
 from hetero_experts.config import Settings, flatten
 from hetero_experts.data.readers import Location
-from hetero_experts.storage import fingerprint, fingerprint_files
+from hetero_experts.storage import code_fingerprint, fingerprint
 
 PARAMS = "params:"
-
-# All that a result depends on. Editing a report or a table does not outdate a study.
-_COMPUTING_CODE = [
-    "data/**/*.py",
-    "learning/**/*.py",
-    "nn/**/*.py",
-    "pipelines/[!s]*/nodes.py",
-    "workflow/studies/last_step.py",
-    "workflow/long_tail.py",
-    "workflow/*scoring.py",
-    "workflow/problems.py",
-]
 
 
 @dataclass(frozen=True)
@@ -102,15 +88,6 @@ def settings_read(steps: Sequence[Step], settings: Settings) -> dict[str, Any]:
     """The settings that these steps take, under dotted names."""
     names = [name for step in steps for name in step.inputs if name.startswith(PARAMS)]
     return flatten({name.removeprefix(PARAMS): _setting(settings, name) for name in names})
-
-
-@cache
-def code_fingerprint() -> str:
-    """A digest of the code that computes results."""
-    package = Path(hetero_experts.__file__).parent
-    return fingerprint_files(
-        sorted(file for part in _COMPUTING_CODE for file in package.glob(part))
-    )
 
 
 def _setting(settings: Settings, name: str) -> Any:

@@ -18,9 +18,10 @@ from threadpoolctl import threadpool_limits
 from hetero_experts.errors import InputError
 from hetero_experts.learning.checkpoints import checkpointed
 from hetero_experts.progress import console, logger
+from hetero_experts.storage import code_fingerprint
 from hetero_experts.workflow.studies.cache import Cache, Cost, Receipt
 from hetero_experts.workflow.studies.memory import measured_memory
-from hetero_experts.workflow.studies.steps import Job, Output, Raw, code_fingerprint
+from hetero_experts.workflow.studies.steps import Job, Output, Raw
 
 _MAX_DEATHS = 2
 
@@ -48,11 +49,11 @@ def execute(
     if store.has(job.key):
         return
     _prepare_process(threads)
-    with _attempt(attempts, job), _notices() as notes, measured_memory() as peak:
+    checkpoints = checkpointed(store.folder / job.key, job.key)
+    with _attempt(attempts, job), _notices() as notes, measured_memory() as peak, checkpoints:
         arguments = [_value(argument, store) for argument in job.arguments]
         started = time.perf_counter()
-        with checkpointed(store.folder / job.key, job.key):
-            result = job.step.function(*arguments)
+        result = job.step.function(*arguments)
         seconds = time.perf_counter() - started
         _check_unchanged([each for each in job.arguments if isinstance(each, Raw)])
 

@@ -7,19 +7,22 @@ import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import dropwhile, islice
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import duckdb
 import pandas as pd
 
+from hetero_experts.data.readers.compression import Content
+from hetero_experts.data.readers.limits import LONGEST_LINE, check_cells
 from hetero_experts.data.readers.tables import headers
 from hetero_experts.data.readers.tables.spec import Table
 from hetero_experts.data.readers.tables.totals import ends_in_totals, totals_error
 from hetero_experts.errors import InputError
 
 _SEPARATORS = "\t;|,"  # commas last, as names hold them far more often than the others
+_BLOCK = 2**20
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\W*', re.IGNORECASE)
 _COMMENT_LINE = re.compile(r"#+( |$)")
 _OFFLINE: dict[str, Any] = {
@@ -40,23 +43,25 @@ class _Layout(NamedTuple):
     header: list[str]
 
 
-def read_delimited(stream: io.BufferedReader, table: Table, columns: list[str]) -> pd.DataFrame:
+def read_delimited(source: Content, table: Table, columns: list[str]) -> pd.DataFrame:
     """Read some columns as text. ``attrs["separator"]`` tells how the fields were separated."""
     with tempfile.TemporaryDirectory() as folder:
         body = Path(folder) / "body.csv"
-        with _as_text(stream, table.encoding) as text, body.open("w", encoding="utf-8") as copy:
-            top = list(islice(text, headers.ROWS_SEARCHED))
+        with _as_text(source.stream, table.encoding) as text, body.open("w", encoding="utf-8") as copy:
+            top = list(islice(_whole_lines(text, 1), headers.ROWS_SEARCHED))
             layout = _find_layout(top, table, columns)
             places = _find_places(layout, columns)
-            # Lines without content become empty, as do copies of the header in joined files.
             is_wrapped = any("\n" in name for name in layout.header)
             is_distinct = len(layout.header) > 1 and not (table.columns or is_wrapped)
-            header = top[layout.lines_above - 1] if is_distinct else None
-            filler = f"{layout.separator} \t\n\x1a"
-            for lines in (top[layout.lines_above :], text):
-                copy.writelines(
-                    line if line != header and line.strip(filler) else "\n" for line in lines
-                )
+            # Lines without content become empty, as do copies of the header in joined files.
+            filler = f"[{re.escape(layout.separator)} \t\x1a]+"
+            header = re.escape(top[layout.lines_above - 1].rstrip("\n")) if is_distinct else filler
+            empty = re.compile(f"\n(?:{filler}|{header})(?![^\n])")
+            rows = 0
+            for block in chain(["".join(top[layout.lines_above :])], _whole_lines(text, _BLOCK)):
+                rows += block.count("\n")
+                check_cells(rows * len(places) / source.share_read())
+                copy.write(empty.sub("\n", "\n" + block)[1:])
         frame = _parse(body, layout, table.quote, {0, *places})
     if ends_in_totals(first_column := frame[0].dropna()):
         raise totals_error(first_column.iloc[-1])
@@ -77,6 +82,15 @@ def _as_text(stream: io.BufferedReader, encoding: str) -> Iterator[IO[str]]:
             f"this is not {encoding.removesuffix('-sig')} text. Save it as UTF-8, or name "
             "its `encoding`, such as cp1252."
         ) from None
+
+
+def _whole_lines(text: IO[str], size: int) -> Iterator[str]:
+    """Yield blocks of at least ``size`` characters that end where a line does."""
+    while block := text.read(size):
+        rest = "" if block.endswith("\n") else text.readline(LONGEST_LINE)
+        if len(rest) == LONGEST_LINE:
+            raise InputError(f"a line has over {LONGEST_LINE:,} characters.")
+        yield block + rest
 
 
 def _find_layout(top: list[str], table: Table, columns: list[str]) -> _Layout:

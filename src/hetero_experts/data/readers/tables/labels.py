@@ -59,7 +59,7 @@ def node_task(
         return NodeTask(goal.type, labels)
     split = _divide(table["part"][~table.index.duplicated()], goal.parts, goal.label, notes)
     past = dated[1].before(dated[0].test) if dated else None
-    return NodeTask(goal.type, labels, {"official": split}, past)
+    return NodeTask(goal.type, labels, {"official": split}, past, binding=True)
 
 
 def _has_several(rows: Rows, goal: Classify) -> bool:

@@ -11,7 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from hetero_experts.data.readers.faults import reading
-from hetero_experts.data.readers.tables.compression import unpacked
+from hetero_experts.data.readers.compression import unpacked
+from hetero_experts.data.readers.limits import check_cells
 from hetero_experts.data.readers.tables.delimited import read_delimited
 from hetero_experts.data.readers.tables.headers import find_columns
 from hetero_experts.data.readers.tables.spec import Table
@@ -48,11 +49,11 @@ def read_file(path: Path, table: Table, columns: list[str]) -> pd.DataFrame:
             raise InputError("the file is empty.")
         if _is_bare_parquet(path, table):
             return _read_parquet(path, columns)
-        with unpacked(path) as (stream, suffix):
-            format = table.format or _FORMATS.get(suffix, "csv")
+        with unpacked(path) as source:
+            format = table.format or _FORMATS.get(source.suffix, "csv")
             if format == "csv":
-                return read_delimited(stream, table, columns)
-            content = io.BytesIO(stream.read())
+                return read_delimited(source, table, columns)
+            content = io.BytesIO(source.stream.read())
         if format == "excel":
             return read_workbook(content, table, columns)
         return _read_parquet(content, columns)
@@ -77,10 +78,20 @@ def _read_parquet(source: Path | IO[bytes], columns: list[str]) -> pd.DataFrame:
     with pq.ParquetFile(source) as file:
         header = file.schema_arrow.names
         names = [header[place] for place in find_columns(header, columns)]
+        check_cells(_count_values(file.metadata, names))
         content = file.read(list(dict.fromkeys(names)))
     frame = content.to_pandas(ignore_metadata=True, types_mapper=_exact_integers)
     frame = frame.astype(dict.fromkeys(frame.select_dtypes("category"), object)).infer_objects()
     return frame[names].set_axis(columns, axis=1)
+
+
+def _count_values(metadata: pq.FileMetaData, names: list[str]) -> int:
+    """Each item of a list counts."""
+    leaves = (metadata.schema.column(place).path for place in range(metadata.num_columns))
+    starts = tuple(f"{name}." for name in names)
+    wanted = [place for place, path in enumerate(leaves) if f"{path}.".startswith(starts)]
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    return sum(group.column(place).num_values for group in groups for place in wanted)
 
 
 def _exact_integers(kind: pa.DataType) -> pd.ArrowDtype | None:

@@ -4,11 +4,11 @@ import codecs
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from hetero_experts.data.graph import Relation
 from hetero_experts.data.readers.faults import reading
+from hetero_experts.data.readers.tables.yaml_text import read_yaml
 from hetero_experts.errors import InputError, preview, unknown_name, validate
 
 Name = Annotated[str, Field(min_length=1)]
@@ -260,32 +260,7 @@ class GraphSpec(_Section):
     task: Task
 
 
-class _TextLoader(yaml.SafeLoader):
-    """Keeps ``007``, ``no`` and ``2020`` as text, as in tables, and refuses repeated keys."""
-
-    yaml_implicit_resolvers = {  # noqa: RUF012
-        first: [(tag, rule) for tag, rule in rules if tag.endswith((":null", ":merge"))]
-        for first, rules in yaml.SafeLoader.yaml_implicit_resolvers.items()
-        if first != "N"  # NULL is a common mark of a missing value
-    }
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
-        seen = []
-        for key, _ in node.value:
-            if key.value in seen:
-                raise yaml.MarkedYAMLError(None, None, f"{key.value!r} is repeated", key.start_mark)
-            seen.append(key.value)
-        return super().construct_mapping(node, deep)
-
-
 def load_spec(path: Path) -> GraphSpec:
     """Read and validate a ``graph.yml``."""
     with reading(path):
-        try:
-            content = yaml.load(path.read_bytes(), _TextLoader)
-        except yaml.MarkedYAMLError as error:
-            line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
-            raise InputError(f"invalid YAML{line}: {error.problem}.") from None
-        except yaml.YAMLError:
-            raise InputError("this is not UTF-8 text.") from None
-        return validate(GraphSpec, content or {}, "key")
+        return validate(GraphSpec, read_yaml(path) or {}, "key")

@@ -1,7 +1,7 @@
 """Reads a sheet of an Excel or OpenDocument workbook. Numbers and dates keep their types."""
 
+import io
 import math
-from typing import IO
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ import python_calamine as calamine
 
 from hetero_experts.data.readers.tables import headers
 from hetero_experts.data.readers.tables.cells import is_number, written
+from hetero_experts.data.readers.tables.extents import check_workbook
 from hetero_experts.data.readers.tables.spec import Table
 from hetero_experts.data.readers.tables.totals import ends_in_totals, totals_error
 from hetero_experts.errors import InputError, preview, unknown_name
@@ -17,11 +18,12 @@ from hetero_experts.errors import InputError, preview, unknown_name
 _Span = tuple[int, int, int]
 
 
-def read_workbook(content: IO[bytes], table: Table, columns: list[str]) -> pd.DataFrame:
+def read_workbook(content: io.BytesIO, table: Table, columns: list[str]) -> pd.DataFrame:
     """Read some columns of the sheet that ``table`` names, or of the only one that has them.
 
     ``attrs["note"]`` tells of a row that was left out.
     """
+    check_workbook(content)
     try:
         with calamine.load_workbook(content) as book:
             kind = calamine.SheetTypeEnum.WorkSheet
