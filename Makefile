@@ -2,7 +2,7 @@ PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: run test lint viz mlflow benchmark scale docs install
+.PHONY: run test coverage mutations installs lint viz mlflow benchmark scale docs install
 
 ## Train and evaluate both methods. Settings go in PARAMS, as in PARAMS=dataset=hgb_dblp,seed=2
 run: $(READY)
@@ -10,6 +10,17 @@ run: $(READY)
 
 test: $(READY)
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2
+
+coverage: $(READY)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --cov
+
+## Check that the tests notice ten deliberate errors in the equations.
+mutations: $(READY)
+	$(BIN)/python -m tests.mutations
+
+## Install the last commit into new environments, and run it outside the checkout.
+installs:
+	PYTHON=$(PYTHON) tests/installs.sh
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
-from hetero_experts.data.dataset import Dataset
+from hetero_experts.data.tasks.dataset import Dataset
 
 # ogbn-mag's shares of training and validation papers.
 _CUTS = np.cumsum([629_571, 64_879]) / 736_389

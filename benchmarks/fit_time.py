@@ -18,10 +18,14 @@ from torch.nn import functional as F
 
 import hetero_experts as hx
 from hetero_experts.config import ChannelSettings
-from hetero_experts.data.channels import plan_channels
-from hetero_experts.data.dataset import Dataset
-from hetero_experts.data.propagation import build_operators, propagate_features, propagate_labels
-from hetero_experts.data.targets import encode_labels
+from hetero_experts.data.channels.plan import plan_channels
+from hetero_experts.data.channels.propagation import (
+    build_operators,
+    propagate_features,
+    propagate_labels,
+)
+from hetero_experts.data.tasks.dataset import Dataset
+from hetero_experts.data.tasks.targets import encode_labels
 
 # Each graph's feature hops, input dropout and the node type that is left out.
 PUBLISHED = {"hgb_dblp": (2, 0.5, ""), "hgb_acm": (4, 0.5, "term"), "hgb_imdb": (4, 0.0, "")}

@@ -19,11 +19,11 @@ import pandas as pd
 
 import hetero_experts as hx
 from hetero_experts.config import SplitSettings
-from hetero_experts.data.dataset import Dataset
-from hetero_experts.data.metapaths import degrees
-from hetero_experts.data.past import Past
-from hetero_experts.data.tasks import Split
-from hetero_experts.workflow.scoring import score_classifier
+from hetero_experts.data.metapaths.paths import degrees
+from hetero_experts.data.tasks.dataset import Dataset
+from hetero_experts.data.tasks.nodes import Split
+from hetero_experts.data.tasks.past import Past
+from hetero_experts.workflow.evaluation.scoring import score_classifier
 
 Rows = Iterator[tuple[str, dict[str, float]]]
 

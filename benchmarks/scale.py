@@ -120,8 +120,8 @@ def dblp(_: Path, scale: float) -> Runs:
 def propagate(scale: float) -> Rows:
     """Every meta-path of up to two steps from the authors, on 64 random features."""
     from hetero_experts.config import ChannelSettings
-    from hetero_experts.data.channels import plan_channels
-    from hetero_experts.data.propagation import build_operators, propagate_features
+    from hetero_experts.data.channels.plan import plan_channels
+    from hetero_experts.data.channels.propagation import build_operators, propagate_features
 
     graph, rng = hx.generate("dblp", scale).graph, np.random.default_rng(0)
     features = {k: rng.random((len(ids), 64), dtype=np.float32) for k, ids in graph.ids.items()}

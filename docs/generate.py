@@ -93,7 +93,12 @@ def regenerated(page: Path) -> str:
     """A page's text with its tables brought up to date."""
 
     def table(name: str) -> str:
-        fixed = {"settings": settings_table, "peers": peers_table, "overheads": overheads_table, "scale": scale_table}
+        fixed = {
+            "settings": settings_table,
+            "peers": peers_table,
+            "overheads": overheads_table,
+            "scale": scale_table,
+        }
         return fixed[name]() if name in fixed else results_tables(name)
 
     text = page.read_text(encoding="utf-8")

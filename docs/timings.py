@@ -39,7 +39,9 @@ def overheads_table() -> str:
         for name, seconds in runs["seconds"].drop([OURS, REDUCED], errors="ignore").items():
             ours = runs["seconds"][REDUCED if name.endswith(REDUCED) else OURS]
             cells = task, input, f"{ours:.3g}", f"{seconds:.3g}, {name}", f"{ours / seconds:.2f}"
-            rows.append(dict(zip(["Task", "Input", "Time (s)", "Against (s)", "Ratio"], cells, strict=True)))
+            rows.append(
+                dict(zip(["Task", "Input", "Time (s)", "Against (s)", "Ratio"], cells, strict=True))
+            )
     return _markdown(rows)
 
 

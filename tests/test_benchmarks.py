@@ -5,7 +5,7 @@ import torch
 from benchmarks.peers.plain import plain
 from benchmarks.race import Case, Outcome, race
 from hetero_experts.config import HopeSettings
-from hetero_experts.learning.networks import Layout, Network
+from hetero_experts.learning.hope.networks import Layout, Network
 
 
 def test_the_plain_network_is_the_same_network():

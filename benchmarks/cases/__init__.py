@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import hetero_experts as hx
 from hetero_experts.config import Settings
-from hetero_experts.data.channels import plan_channels
-from hetero_experts.data.dataset import Dataset
+from hetero_experts.data.channels.plan import plan_channels
 from hetero_experts.data.generator import SHAPES
-from hetero_experts.data.targets import Targets, encode_labels, encode_training
+from hetero_experts.data.tasks.dataset import Dataset
+from hetero_experts.data.tasks.targets import Targets, encode_labels, encode_training
 from hetero_experts.learning.embeddings import fit_embeddings
-from hetero_experts.learning.inputs import Prepared
+from hetero_experts.learning.hope.inputs import Prepared
 
 
 def node_tasks() -> Iterator[tuple[str, Dataset, int]]:

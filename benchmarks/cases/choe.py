@@ -14,12 +14,12 @@ import hetero_experts as hx
 from benchmarks.peers.attention import DglAttention, PygAttention, StockGraph
 from benchmarks.race import OURS, Case
 from hetero_experts.config import ViewSettings
-from hetero_experts.data.dataset import Dataset
-from hetero_experts.data.shots import draw_shots
-from hetero_experts.data.views import build_views, plan_views
-from hetero_experts.learning.experts import prepare_views, to_neighbourhoods
-from hetero_experts.learning.routing import fit_router
-from hetero_experts.learning.tuning import tune_prompts
+from hetero_experts.data.metapaths.views import build_views, plan_views
+from hetero_experts.data.tasks.dataset import Dataset
+from hetero_experts.data.tasks.shots import draw_shots
+from hetero_experts.learning.choe.experts import prepare_views, to_neighbourhoods
+from hetero_experts.learning.choe.prompt_tuning import tune_prompts
+from hetero_experts.learning.choe.routing import fit_router
 from hetero_experts.nn.attention import GraphAttention
 from hetero_experts.nn.choe.autoencoder import MaskedAutoencoder
 from hetero_experts.nn.choe.experts import LayerFactory

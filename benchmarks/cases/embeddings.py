@@ -23,8 +23,8 @@ import hetero_experts as hx
 from benchmarks.meter import Meter
 from benchmarks.race import OURS, Case, Outcome
 from hetero_experts.config import EmbeddingSettings
-from hetero_experts.data.dataset import Dataset
-from hetero_experts.data.metapaths import symmetric_paths
+from hetero_experts.data.metapaths.paths import symmetric_paths
+from hetero_experts.data.tasks.dataset import Dataset
 from hetero_experts.learning.embeddings import METHODS
 from hetero_experts.learning.embeddings.numbering import count_nodes, first_numbers, list_edges
 

@@ -19,10 +19,10 @@ from benchmarks.files import write_tables
 from benchmarks.peers.propagation import dgl_mean, propagate, pyg_mean
 from benchmarks.race import OURS, Case
 from hetero_experts.config import ChannelSettings, ViewSettings
-from hetero_experts.data.channels import plan_channels
-from hetero_experts.data.dataset import Dataset
-from hetero_experts.data.propagation import build_operators, propagate_features
-from hetero_experts.data.views import build_views, plan_views
+from hetero_experts.data.channels.plan import plan_channels
+from hetero_experts.data.channels.propagation import build_operators, propagate_features
+from hetero_experts.data.metapaths.views import build_views, plan_views
+from hetero_experts.data.tasks.dataset import Dataset
 
 
 def cases() -> Iterator[Case]:

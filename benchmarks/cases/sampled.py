@@ -12,15 +12,15 @@ from benchmarks.cases.precomputed import epochs_of, ours
 from benchmarks.peers.relational import Stock
 from benchmarks.race import OURS, REDUCED, Case
 from hetero_experts.config import Settings
-from hetero_experts.data.channels import plan_channels
-from hetero_experts.data.dataset import Dataset
-from hetero_experts.data.links import split_training
-from hetero_experts.data.metapaths import Step
-from hetero_experts.data.pairs import find_relation
+from hetero_experts.data.channels.plan import plan_channels
+from hetero_experts.data.metapaths.paths import Step
+from hetero_experts.data.tasks.dataset import Dataset
+from hetero_experts.data.tasks.links import split_training
+from hetero_experts.data.tasks.pairs import find_relation
 from hetero_experts.learning.embeddings import fit_embeddings
-from hetero_experts.learning.inputs import Prepared
-from hetero_experts.learning.linking import train_link_model
-from hetero_experts.learning.supervised import Classifier
+from hetero_experts.learning.hope.inputs import Prepared
+from hetero_experts.learning.hope.links import train_link_model
+from hetero_experts.learning.hope.nodes import Classifier
 from hetero_experts.workflow.presets import resolve_settings
 
 # Neither library has R-GSN, which attends as R-GAT does and then normalises.

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from hetero_experts.config import HopeSettings
-from hetero_experts.learning.networks import Network
+from hetero_experts.learning.hope.networks import Network
 from hetero_experts.nn import HopeHead
 
 
@@ -53,7 +53,7 @@ def fit(
     network: Network, x: Tensor, rows: Tensor, y: Tensor, held_out: Tensor, settings: HopeSettings
 ) -> Network:
     """Train on ``x[rows]`` with our optimiser and averaging. Each epoch predicts ``held_out``."""
-    network.observe(x[rows[:8192]], standardise=True)
+    network.fit_scaler(x[rows[:8192]], standardise=True)
     average = torch.optim.swa_utils.get_ema_multi_avg_fn(settings.averaging)
     averaged = copy.deepcopy(network).eval()
     optimiser = torch.optim.AdamW(

@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hetero_experts.data.dgl_bridge import dgl_graph
-from hetero_experts.data.graph import Graph
-from hetero_experts.data.metapaths import MetaPath, Step
+from hetero_experts.data.graphs.graph import Graph
+from hetero_experts.data.metapaths.dgl_sampling import dgl_graph
+from hetero_experts.data.metapaths.paths import MetaPath, Step
 
 Mean = Callable[[Step, Tensor], Tensor]
 

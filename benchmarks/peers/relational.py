@@ -17,9 +17,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from hetero_experts.config import HopeSettings
-from hetero_experts.data.dgl_bridge import dgl_graph
-from hetero_experts.data.graph import Graph
-from hetero_experts.data.metapaths import Step
+from hetero_experts.data.graphs.graph import Graph
+from hetero_experts.data.metapaths.dgl_sampling import dgl_graph
+from hetero_experts.data.metapaths.paths import Step
 
 HEADS = 4
 States = dict[str, Tensor]
@@ -39,8 +39,9 @@ class Stock(nn.Module):
         super().__init__()
         counts, dim = {name: len(ids) for name, ids in graph.ids.items()}, settings.hidden_dim
         self.g, self.etypes = dgl_graph({step: step.matrix(graph) for step in steps}, counts)
-        self.g = self.g.int()
+        self.whole = self.g.int()  # its kernels are faster on these ids, but its sampler crashes
         self.g.create_formats_()
+        self.whole.create_formats_()
         self.types = {step.start: etype[2] for step, etype in self.etypes.items()}
         self.x = {self.types[name]: torch.from_numpy(x) for name, x in features.items()}
         self.settings, self.attends = settings, settings.backbone != "rgcn"
@@ -79,7 +80,7 @@ class Stock(nn.Module):
     def fit(self, node_type: str, rows: np.ndarray, y: Tensor, held_out: np.ndarray) -> "Stock":
         """Train on ``y[rows]``, and predict ``held_out`` after each epoch."""
         target, settings = self.types[node_type], self.settings
-        sampler, seeds = NeighborSampler(settings.fanouts[::-1]), {target: torch.tensor(rows).int()}
+        sampler, seeds = NeighborSampler(settings.fanouts[::-1]), {target: torch.tensor(rows)}
         loader = DataLoader(self.g, seeds, sampler, batch_size=settings.batch_size, shuffle=True)
         optimiser = torch.optim.AdamW(self.parameters(), settings.learning_rate, fused=True)
         for _ in range(settings.epochs):
@@ -99,7 +100,7 @@ class Stock(nn.Module):
             exclude="self",
             negative_sampler=negative_sampler.Uniform(1),
         )
-        seeds = {etype: torch.randperm(self.g.num_edges(back))[:edges].int()}
+        seeds = {etype: torch.randperm(self.g.num_edges(back))[:edges]}
         loader = DataLoader(self.g, seeds, sampler, batch_size=settings.pair_batch_size // 2)
         optimiser = torch.optim.AdamW(self.parameters(), settings.learning_rate, fused=True)
         for nodes, *pairs, blocks in loader:
@@ -114,7 +115,7 @@ class Stock(nn.Module):
     def predict(self, node_type: str, rows: np.ndarray) -> np.ndarray:
         """From whole neighbourhoods, in one pair of blocks."""
         target = self.types[node_type]
-        seeds = {target: torch.tensor(rows).int()}
+        seeds = {target: torch.tensor(rows)}
         nodes, _, blocks = MultiLayerFullNeighborSampler(2).sample_blocks(self.g, seeds)
         return self.eval()(nodes, blocks)[target].numpy()
 
@@ -122,8 +123,8 @@ class Stock(nn.Module):
     def predict_whole(self, node_type: str) -> np.ndarray:
         """Every node, by message passing on the whole graph."""
         target = self.types[node_type]
-        h = self.layer(0, self.g, {t: self.eval().inputs[t](x) for t, x in self.x.items()})
-        return self.head(self.layer(1, self.g, h, target)[target]).numpy()
+        h = self.layer(0, self.whole, {t: self.eval().inputs[t](x) for t, x in self.x.items()})
+        return self.head(self.layer(1, self.whole, h, target)[target]).numpy()
 
     @torch.no_grad()
     def predict_by_layer(self, node_type: str) -> np.ndarray:

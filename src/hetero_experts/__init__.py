@@ -20,7 +20,7 @@ if "OMP_WAIT_POLICY" not in os.environ:
 if TYPE_CHECKING:
     from hetero_experts import nn
     from hetero_experts.data.generator import generate
-    from hetero_experts.data.graph import Graph
+    from hetero_experts.data.graphs.graph import Graph
     from hetero_experts.data.readers import load_dataset
     from hetero_experts.errors import InputError
     from hetero_experts.workflow.estimators import (
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
         NodeClassifier,
         load_model,
     )
-    from hetero_experts.workflow.overview import describe
+    from hetero_experts.workflow.overview.describe import describe
 
 __all__ = [
     "ExpertPool",
@@ -47,9 +47,9 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Graph": "data.graph",
+    "Graph": "data.graphs.graph",
     "InputError": "errors",
-    "describe": "workflow.overview",
+    "describe": "workflow.overview.describe",
     "generate": "data.generator",
     "load_dataset": "data.readers",
 }

@@ -5,9 +5,9 @@ import torch
 
 import hetero_experts as hx
 from hetero_experts.config import ViewSettings
-from hetero_experts.data.factors import factor_views
-from hetero_experts.data.views import plan_views
-from hetero_experts.learning.experts import walks_of
+from hetero_experts.data.metapaths.factored_views import factor_views
+from hetero_experts.data.metapaths.views import plan_views
+from hetero_experts.learning.choe.experts import walks_of
 
 
 def dense_walk(graph, path):

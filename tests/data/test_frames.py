@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hetero_experts.data.graph import Graph
+from hetero_experts.data.graphs.graph import Graph
 from hetero_experts.errors import InputError
 from tests.data.readers.support import weights
 

@@ -10,7 +10,7 @@ import torch
 
 import hetero_experts as hx
 from hetero_experts import storage
-from hetero_experts.data.metapaths import steps_from
+from hetero_experts.data.metapaths.paths import steps_from
 
 dgl = pytest.importorskip("dgl")
 pyg = pytest.importorskip("torch_geometric")

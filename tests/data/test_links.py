@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 
 import hetero_experts as hx
 from hetero_experts.config import ChannelSettings, SplitSettings
-from hetero_experts.data import walks
-from hetero_experts.data.channels import plan_channels
-from hetero_experts.data.dataset import Dataset
-from hetero_experts.data.graph import Relation
-from hetero_experts.data.links import LinkTask
-from hetero_experts.data.pairs import Pairs, edges_of
-from hetero_experts.data.propagation import build_operators
+from hetero_experts.data.channels import pair_walks
+from hetero_experts.data.channels.plan import plan_channels
+from hetero_experts.data.channels.propagation import build_operators
+from hetero_experts.data.graphs.graph import Relation
+from hetero_experts.data.tasks.dataset import Dataset
+from hetero_experts.data.tasks.links import LinkTask
+from hetero_experts.data.tasks.pairs import Pairs, edges_of
 from tests.generated import KNOWS, PLAYS, listening_graph, listening_tables
 
 GRAPH = listening_graph(*listening_tables())
@@ -101,12 +101,12 @@ def test_fixed_test_pairs_are_used_as_given_even_if_the_graph_has_them():
 @pytest.mark.parametrize("relation", [PLAYS, KNOWS])
 @pytest.mark.parametrize(("cells", "speedup"), [(500, 1e-9), (10**6, 1e-9), (500, 1e9)])
 def test_walk_channels_are_entries_of_the_paths_products(relation, cells, speedup, monkeypatch):
-    monkeypatch.setattr(walks, "_PRODUCT_SPEEDUP", speedup)
-    monkeypatch.setattr(walks, "_BLOCK_CELLS", cells)
+    monkeypatch.setattr(pair_walks, "_PRODUCT_SPEEDUP", speedup)
+    monkeypatch.setattr(pair_walks, "_BLOCK_CELLS", cells)
     plan = plan_channels(GRAPH, relation[::2], (), ChannelSettings(max_channels=99))
     operators, shape = build_operators(GRAPH, plan), GRAPH.edges[relation].shape
     pairs = Pairs.of(*np.random.default_rng(0).integers(shape, size=(300, 2)).T, true=True)
-    channels = walks.pair_channels(plan, operators, pairs)
+    channels = pair_walks.pair_channels(plan, operators, pairs)
     assert {len(path.steps) for path in plan.label_paths} == {2, 3}
     for path in plan.label_paths:
         whole = reduce(np.matmul, [operators[step].toarray() for step in path.steps])

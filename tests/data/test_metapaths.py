@@ -4,10 +4,10 @@ import pytest
 
 import hetero_experts as hx
 from hetero_experts.config import ChannelSettings, ViewSettings
-from hetero_experts.data import reach
-from hetero_experts.data.channels import plan_channels
-from hetero_experts.data.metapaths import parse, symmetric_paths, walks_by_length
-from hetero_experts.data.views import build_views, plan_views
+from hetero_experts.data.channels.plan import plan_channels
+from hetero_experts.data.metapaths import reach
+from hetero_experts.data.metapaths.paths import parse, symmetric_paths, walks_by_length
+from hetero_experts.data.metapaths.views import build_views, plan_views
 from hetero_experts.errors import InputError
 from tests.generated import league, library
 

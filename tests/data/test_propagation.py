@@ -9,9 +9,13 @@ from hypothesis import strategies as st
 
 import hetero_experts as hx
 from hetero_experts.config import ChannelSettings
-from hetero_experts.data.channels import plan_channels
-from hetero_experts.data.propagation import build_operators, propagate_features, propagate_labels
-from hetero_experts.data.targets import encode_labels
+from hetero_experts.data.channels.plan import plan_channels
+from hetero_experts.data.channels.propagation import (
+    build_operators,
+    propagate_features,
+    propagate_labels,
+)
+from hetero_experts.data.tasks.targets import encode_labels
 from hetero_experts.errors import InputError
 
 SETTINGS = ChannelSettings(hops=3, label_hops=4, max_channels=200)

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hetero_experts.config import SplitSettings
-from hetero_experts.data.shots import choose_shots, draw_shots
-from hetero_experts.data.tasks import NodeTask, hold_out
+from hetero_experts.data.tasks.nodes import NodeTask, hold_out
+from hetero_experts.data.tasks.shots import choose_shots, draw_shots
 from hetero_experts.errors import InputError
 from tests.generated import graph_of, library, library_tables
 

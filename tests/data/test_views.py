@@ -5,8 +5,8 @@ import pytest
 import hetero_experts as hx
 from hetero_experts import storage
 from hetero_experts.config import ViewSettings
-from hetero_experts.data import reach
-from hetero_experts.data.views import build_views, plan_views
+from hetero_experts.data.metapaths import reach
+from hetero_experts.data.metapaths.views import build_views, plan_views
 from tests.generated import library
 
 # The last two are not symmetric, and have dead ends.

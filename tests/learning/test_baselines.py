@@ -11,8 +11,8 @@ from scipy import sparse
 import hetero_experts as hx
 from hetero_experts import storage
 from hetero_experts.config import AlignmentSettings, ViewSettings
-from hetero_experts.data.shots import Shots
-from hetero_experts.data.views import build_views, plan_views
+from hetero_experts.data.metapaths.views import build_views, plan_views
+from hetero_experts.data.tasks.shots import Shots
 from hetero_experts.errors import InputError
 from hetero_experts.learning.baselines import (
     BASELINES,
@@ -26,7 +26,7 @@ from hetero_experts.learning.baselines.graphlora import page_ranks
 from hetero_experts.learning.baselines.heco import choose_positives
 from hetero_experts.learning.baselines.tuning import Fit, Schedule, Trials, Tuner, tune
 from hetero_experts.learning.embeddings import fit_alignment
-from hetero_experts.learning.loop import seeded, weights_of
+from hetero_experts.learning.training.weights import seeded, weights_of
 from hetero_experts.nn.baselines.layers import spread
 from tests.generated import graph_of, league, library_tables
 

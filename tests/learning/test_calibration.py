@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hetero_experts as hx
-from hetero_experts.learning import nearest
-from hetero_experts.learning.calibration import Calibration, calibration_error, reliability
+from hetero_experts.learning.hope import nearest
+from hetero_experts.learning.metrics.calibration import Calibration, calibration_error, reliability
 from tests.generated import league, library
 
 

@@ -6,10 +6,10 @@ from sklearn.feature_extraction.text import TfidfTransformer
 
 import hetero_experts as hx
 from hetero_experts.config import AlignmentSettings, ChannelSettings, EmbeddingSettings
-from hetero_experts.data.channels import plan_channels
+from hetero_experts.data.channels.plan import plan_channels
 from hetero_experts.errors import InputError
-from hetero_experts.learning.attributes import AttributeEncoder
 from hetero_experts.learning.embeddings import NodeEncoder, fit_alignment, fit_embeddings
+from hetero_experts.learning.embeddings.attributes import AttributeEncoder
 from tests.generated import graph_of, league, library_tables
 
 

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hetero_experts.data.pairs import Pairs
-from hetero_experts.learning.link_metrics import link_scores
+from hetero_experts.data.tasks.pairs import Pairs
+from hetero_experts.learning.metrics.links import link_scores
 
 
 @given(st.integers(0, 1000), st.integers(2, 60))

@@ -15,7 +15,7 @@ from sklearn.neighbors import NearestCentroid
 
 import hetero_experts as hx
 from hetero_experts.config import EmbeddingSettings
-from hetero_experts.data.graph import Relation
+from hetero_experts.data.graphs.graph import Relation
 from hetero_experts.learning.embeddings import METHODS, NodeEncoder, embed_nodes, fit_embeddings
 from hetero_experts.learning.embeddings.complex import train_complex
 from hetero_experts.learning.embeddings.descent import Table, batches

@@ -7,10 +7,11 @@ from sklearn.metrics import f1_score
 
 from hetero_experts.config import HopeSettings
 from hetero_experts.errors import InputError
-from hetero_experts.learning.examples import Examples
-from hetero_experts.learning.loop import seeded, train
-from hetero_experts.learning.metrics import choose_thresholds, decide, f1_scores
-from hetero_experts.learning.networks import HEADS, count_parameters
+from hetero_experts.learning.hope.networks import HEADS, count_parameters
+from hetero_experts.learning.hope.pseudo_labels import Examples
+from hetero_experts.learning.metrics.classification import choose_thresholds, decide, f1_scores
+from hetero_experts.learning.training.loop import train
+from hetero_experts.learning.training.weights import seeded
 
 
 def train_on(losses, patience):
@@ -18,13 +19,11 @@ def train_on(losses, patience):
     model, remaining = torch.nn.Linear(1, 1, bias=False), iter(losses)
     torch.nn.init.zeros_(model.weight)
 
-    def run_epoch():
-        model.weight.data += 1
-        return {"loss": next(remaining)}
+    def batches():
+        yield -model.weight.sum(), {"loss": torch.tensor(float(next(remaining)))}
 
-    history = train(
-        model, run_epoch, monitor="loss", epochs=len(losses), patience=patience, title=""
-    )
+    optimiser = torch.optim.SGD(model.parameters(), 1)
+    history = train(model, optimiser, batches, epochs=len(losses), patience=patience, title="")
     return model.weight.item(), len(history)
 
 

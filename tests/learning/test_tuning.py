@@ -4,9 +4,9 @@ import pytest
 import torch
 
 from hetero_experts.config import ChoeSettings
-from hetero_experts.data.shots import Shots
-from hetero_experts.learning.routing import Router
-from hetero_experts.learning.tuning import tune_prompts
+from hetero_experts.data.tasks.shots import Shots
+from hetero_experts.learning.choe.prompt_tuning import tune_prompts
+from hetero_experts.learning.choe.routing import Router
 
 RNG = np.random.default_rng(0)
 CODES = np.arange(60) % 3

@@ -5,7 +5,7 @@ import pytest
 
 import hetero_experts as hx
 from hetero_experts import storage
-from hetero_experts.learning import checkpoints
+from hetero_experts.learning.training import checkpoints
 from hetero_experts.storage import mapping
 from tests.generated import league, library
 from tests.project import nodes_run
@@ -29,7 +29,9 @@ def test_mapped_channels_give_the_same_model(monkeypatch):
     graph, labels = library()
     expected = hx.NodeClassifier(epochs=2).fit(graph, "paper", labels).predict_proba(graph)
     monkeypatch.setattr(mapping, "LARGE_BYTES", 100)
-    monkeypatch.setattr("hetero_experts.learning.hardware.Hardware.has_room_for", lambda *_: False)
+    monkeypatch.setattr(
+        "hetero_experts.learning.training.hardware.Hardware.has_room_for", lambda *_: False
+    )
     model = hx.NodeClassifier(epochs=2).fit(graph, "paper", labels)
     assert isinstance(model._prepared(graph).labels["paper-author-paper"].base, np.memmap)
     assert model.predict_proba(graph).equals(expected)
@@ -78,6 +80,7 @@ def test_a_run_that_was_cut_off_resumes_to_the_same_model(project, monkeypatch):
         offer(checkpoint, notes)
 
     monkeypatch.setattr(checkpoints, "SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr(checkpoints, "WORK_PER_SAVE", 0)
     monkeypatch.setattr(checkpoints.Checkpoint, "offer", offer_or_fail)
     project.run(*arguments, fails=True)
     project.run(*arguments, "--params", "seed=2,hope.epochs=2")

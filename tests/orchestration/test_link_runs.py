@@ -6,11 +6,11 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import hetero_experts as hx
-from hetero_experts.data.dataset import Dataset
-from hetero_experts.data.graph import Relation
-from hetero_experts.data.links import LinkTask
-from hetero_experts.data.pairs import Pairs
+from hetero_experts.data.graphs.graph import Relation
 from hetero_experts.data.readers import Location
+from hetero_experts.data.tasks.dataset import Dataset
+from hetero_experts.data.tasks.links import LinkTask
+from hetero_experts.data.tasks.pairs import Pairs
 from hetero_experts.storage import fingerprint
 from tests.generated import PLAYS, listening_graph, listening_tables, write_listening
 from tests.project import nodes_run

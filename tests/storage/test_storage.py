@@ -1,5 +1,6 @@
 import json
 import os
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from scipy import sparse
 
 from hetero_experts import storage
 from hetero_experts.errors import InputError
+from hetero_experts.storage import fingerprints
 from tests.generated import library
 
 plain_values = st.recursive(
@@ -105,3 +107,8 @@ def test_a_stored_file_has_the_permissions_of_any_other(tmp_path):
     storage.save(np.ones(1), tmp_path / "value")
     (tmp_path / "other").touch()
     assert (tmp_path / "value").stat().st_mode == (tmp_path / "other").stat().st_mode
+
+
+@pytest.mark.parametrize("pattern", fingerprints._COMPUTING_CODE)
+def test_the_code_that_outdates_results_is_where_it_is_looked_for(pattern):
+    assert list(Path(fingerprints.__file__).parents[1].glob(pattern))

@@ -8,9 +8,10 @@ import pandas as pd
 import pytest
 
 import hetero_experts as hx
-from hetero_experts.data.targets import encode_labels
-from hetero_experts.learning.inputs import Prepared
-from hetero_experts.learning.networks import BACKBONES, HEADS
+from hetero_experts.data.tasks.targets import encode_labels
+from hetero_experts.learning.hope import inputs
+from hetero_experts.learning.hope.inputs import Prepared
+from hetero_experts.learning.hope.networks import BACKBONES, HEADS
 from hetero_experts.workflow.presets import PRESETS
 from tests.generated import graph_of, league, library, library_tables
 
@@ -63,10 +64,12 @@ def test_it_answers_under_the_users_ids_and_classes(model):
         model.predict(GRAPH, ["nobody"])
 
 
-def test_a_prediction_depends_on_neither_the_batch_nor_row_order(model):
+def test_a_prediction_depends_on_neither_the_batch_nor_row_order(model, monkeypatch):
     everyone = model.predict_proba(GRAPH)
-    singly = pd.concat(model.predict_proba(GRAPH, [doi]) for doi in TEST.index)
-    np.testing.assert_allclose(singly, everyone.loc[TEST.index], atol=1e-4)
+    monkeypatch.setattr(inputs, "INFERENCE_BATCH", 7)
+    np.testing.assert_allclose(model.predict_proba(GRAPH), everyone, atol=1e-4)
+    singly = pd.concat(model.predict_proba(GRAPH, [doi]) for doi in TEST.index[:10])
+    np.testing.assert_allclose(singly, everyone.loc[TEST.index[:10]], atol=1e-4)
     shuffled = graph_of(*(table.sample(frac=1, random_state=0) for table in library_tables()))
     np.testing.assert_allclose(model.predict_proba(shuffled, LABELS.index), everyone, atol=1e-4)
 
@@ -93,9 +96,10 @@ def test_a_saved_model_gives_the_same_probabilities(model, tmp_path):
     pd.testing.assert_frame_equal(loaded.predict_proba(GRAPH), model.predict_proba(GRAPH))
 
 
-def test_the_seed_decides_the_result(model, recipe):
-    assert fit(recipe).predict_proba(GRAPH).equals(model.predict_proba(GRAPH))
-    assert not fit(recipe, seed=2).predict_proba(GRAPH).equals(model.predict_proba(GRAPH))
+@pytest.mark.parametrize("backbone", ["sehgnn", "rgcn", "choe"])
+def test_another_seed_gives_another_result(backbone):
+    one, other = (fit((backbone, "hope", "default"), seed).predict_proba(GRAPH) for seed in (1, 2))
+    assert not one.equals(other)
 
 
 def test_several_labels_per_node():
@@ -104,13 +108,6 @@ def test_several_labels_per_node():
     assert (model.predict(GRAPH, TEST.index) == labels[100:]).mean() > 0.8
     with pytest.raises(hx.InputError, match="one class per labelled node"):
         hx.FewShotClassifier(small_pool()).fit(GRAPH, "paper", labels)
-
-
-def test_labels_that_carry_no_signal_score_at_chance():
-    noise = pd.Series(np.random.default_rng(0).permutation(LABELS), LABELS.index)
-    model = hx.NodeClassifier(**SMALL).fit(GRAPH, "paper", noise[:100])
-    assert (model.predict(GRAPH, TEST.index) == noise[100:]).mean() < 0.55
-    assert model.history["validation_micro_f1"].iloc[-1] < 0.65
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,9 @@ import torch
 
 import hetero_experts as hx
 from hetero_experts import storage
-from hetero_experts.learning import checkpoints
-from hetero_experts.learning.hardware import Hardware
-from hetero_experts.learning.networks import HEADS
+from hetero_experts.learning.hope.networks import HEADS
+from hetero_experts.learning.training import checkpoints
+from hetero_experts.learning.training.hardware import Hardware, device_for
 from tests.generated import PLAYS, league, library, listening_graph, listening_tables
 
 GRAPH, LABELS = library()
@@ -23,8 +23,8 @@ gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 )
 def test_auto_is_bfloat16_only_where_the_processor_has_it(monkeypatch, has_it, reduced):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: has_it)
-    assert Hardware.choose("cpu", "auto").reduced == reduced
-    assert not Hardware.choose("cpu", "float32").reduced
+    assert Hardware.choose("cpu", "auto").bfloat16 == reduced
+    assert not Hardware.choose("cpu", "float32").bfloat16
 
 
 def test_cuda_is_refused_without_a_gpu(monkeypatch):
@@ -110,6 +110,7 @@ def test_an_interrupted_fit_goes_on_to_the_same_model(name, device, tmp_path, mo
         offer(checkpoint, notes)
 
     monkeypatch.setattr(checkpoints, "SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr(checkpoints, "WORK_PER_SAVE", 0)
     monkeypatch.setattr(checkpoints.Checkpoint, "offer", offer_or_stop)
     with pytest.raises(KeyboardInterrupt):
         model.fit(*arguments, checkpoints=tmp_path)
@@ -118,3 +119,10 @@ def test_an_interrupted_fit_goes_on_to_the_same_model(name, device, tmp_path, mo
     np.testing.assert_allclose(model.history, expected, atol=0.02)
     assert device == "cuda" or storage.fingerprint(model.state) == fingerprint
     assert not list(tmp_path.iterdir())
+
+
+def test_auto_keeps_work_that_the_gpu_has_no_room_for_on_the_cpu(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda: (3000, 8000))
+    places = [device_for(*each).type for each in [("auto", 900), ("auto", 1100), ("cuda", 1100)]]
+    assert places == ["cuda", "cpu", "cuda"]

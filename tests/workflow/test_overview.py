@@ -4,14 +4,14 @@ import pytest
 
 import hetero_experts as hx
 from hetero_experts import storage
-from hetero_experts.data.channels import plan_channels
-from hetero_experts.data.graph import Relation
-from hetero_experts.data.links import split_training
-from hetero_experts.data.targets import encode_labels
+from hetero_experts.data.channels.plan import plan_channels
+from hetero_experts.data.graphs.graph import Relation
+from hetero_experts.data.tasks.links import split_training
+from hetero_experts.data.tasks.targets import encode_labels
 from hetero_experts.learning.embeddings import fit_embeddings
-from hetero_experts.learning.inputs import Prepared
-from hetero_experts.workflow.footprint import estimate_channels
-from hetero_experts.workflow.overview import describe
+from hetero_experts.learning.hope.inputs import Prepared
+from hetero_experts.workflow.overview.describe import describe
+from hetero_experts.workflow.overview.footprint import estimate_channels
 from hetero_experts.workflow.presets import resolve_settings
 from tests.generated import PLAYS, library, listening_graph, listening_tables
 

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hetero_experts.data.metapaths import degrees
-from hetero_experts.data.tasks import Split
-from hetero_experts.workflow import long_tail
-from hetero_experts.workflow.exports import write_csv
-from hetero_experts.workflow.predictions import prediction_table
-from hetero_experts.workflow.scoring import score_classifier
+from hetero_experts.data.metapaths.paths import degrees
+from hetero_experts.data.tasks.nodes import Split
+from hetero_experts.orchestration.exports import write_csv
+from hetero_experts.workflow.evaluation import long_tail
+from hetero_experts.workflow.evaluation.predictions import prediction_table
+from hetero_experts.workflow.evaluation.scoring import score_classifier
 from tests.generated import league
 
 PROBABILITIES = pd.DataFrame({"a": [0.9, 0.9, 0.1, 0.8, 0.3, 0.6, 0.2], "b": np.nan})

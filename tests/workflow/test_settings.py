@@ -1,6 +1,10 @@
 import pytest
 
+import hetero_experts as hx
+from hetero_experts.config import flatten
 from hetero_experts.errors import InputError
+from hetero_experts.workflow import presets
+from hetero_experts.workflow.idle import idle_settings
 from hetero_experts.workflow.presets import resolve_settings
 
 
@@ -50,3 +54,27 @@ def test_a_setting_that_the_chosen_classifier_does_not_read_is_pointed_out(caplo
     assert not caplog.text
     resolve_settings({"choe": {"patience": 77}})
     assert "choe.patience has no effect: only choe.classifier=linear reads it" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("build", "notice"),
+    [
+        (lambda: hx.NodeClassifier(embedding_seed=3), "only a trained embeddings.method"),
+        (lambda: hx.NodeClassifier(head="mlp", threshold=0.1), "only hope.head=hope"),
+        (lambda: hx.LinkPredictor(batch_size=7), "only a node task"),
+        (lambda: hx.NodeClassifier(pair_batch_size=7), "only a link task"),
+        (lambda: hx.NodeClassifier("rgat", preset="paper", batch_size=7), None),
+        (lambda: hx.LinkPredictor("nars", preset="paper", subgraphs=3), None),
+    ],
+)
+def test_only_settings_that_nothing_reads_are_pointed_out(build, notice, caplog):
+    presets._notify_once.cache_clear()
+    build()
+    assert notice in caplog.text if notice else not caplog.text
+
+
+def test_the_idle_settings_exist():
+    others = {"hope": {"head": "linear", "elastic": False, "backbone": "rgcn"}}
+    for given, task in ({}, "nodes"), (others, "links"):
+        settings = resolve_settings(given)
+        assert dict(idle_settings(settings, task)).keys() <= flatten(settings).keys()

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from hetero_experts.data.dataset import Dataset
-from hetero_experts.data.graph import Graph, Relation
-from hetero_experts.data.links import LinkTask
-from hetero_experts.data.tasks import NodeTask
+from hetero_experts.data.graphs.graph import Graph, Relation
+from hetero_experts.data.tasks.dataset import Dataset
+from hetero_experts.data.tasks.links import LinkTask
+from hetero_experts.data.tasks.nodes import NodeTask
 from hetero_experts.errors import InputError, lookup
 from hetero_experts.progress import progress
 

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from hetero_experts.nn.attention.kernels import linear
+from hetero_experts.nn.kernels import linear
 
 
 def complex_queries(nodes: Tensor, relations: Tensor) -> Tensor:

@@ -12,9 +12,9 @@ from kedro.io import AbstractVersionedDataset, Version
 
 from hetero_experts import storage
 from hetero_experts.errors import InputError
+from hetero_experts.orchestration.exports import write_csv
 from hetero_experts.orchestration.previews import summarise, table_preview
 from hetero_experts.orchestration.provenance import Provenance
-from hetero_experts.workflow.exports import write_csv
 
 # Kedro-Viz chooses how to draw a preview by the name of its return type.
 TablePreview = NewType("TablePreview", dict)

@@ -15,7 +15,7 @@ from hetero_experts.pipelines import stage_of
 from hetero_experts.progress import console
 
 if TYPE_CHECKING:
-    from hetero_experts.learning.checkpoints import Checkpoints
+    from hetero_experts.learning.training.checkpoints import Checkpoints
 
 
 class ProvenanceHooks:
@@ -47,7 +47,7 @@ class CheckpointHooks:
 
     @hook_impl
     def before_node_run(self, node: Node, catalog: CatalogProtocol) -> None:
-        from hetero_experts.learning.checkpoints import Checkpoints  # it imports torch
+        from hetero_experts.learning.training.checkpoints import Checkpoints  # it imports torch
 
         if stage_of(node) in ("choe_pretraining", "training"):
             inputs = [record.fingerprint for record in input_records(catalog, node).values()]

@@ -46,7 +46,7 @@ def tags_baseline(filters: Mapping[str, Any]) -> bool:
 
 def without_inapplicable(catalog: CatalogProtocol, selected: Pipeline) -> Pipeline:
     """Skip the few-shot methods on a task that they cannot take on, or else refuse the run."""
-    from hetero_experts.data.shots import few_shot_obstacle
+    from hetero_experts.data.tasks.shots import few_shot_obstacle
 
     only_choe = selected - selected.only_nodes_with_tags("hope")
     training = (node for node in only_choe.nodes if node.namespace != "prediction")

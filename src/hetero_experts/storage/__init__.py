@@ -5,4 +5,13 @@ from hetero_experts.storage.files import atomic_write, load, save
 from hetero_experts.storage.fingerprints import code_fingerprint, fingerprint, fingerprint_files
 from hetero_experts.storage.mapping import spill
 
-__all__ = ["atomic_write", "code_fingerprint", "fingerprint", "fingerprint_files", "load", "save", "spill", "storable"]
+__all__ = [
+    "atomic_write",
+    "code_fingerprint",
+    "fingerprint",
+    "fingerprint_files",
+    "load",
+    "save",
+    "spill",
+    "storable",
+]

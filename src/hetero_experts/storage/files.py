@@ -51,11 +51,13 @@ def load(path: Path) -> Any:
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
     try:
-        with safe_open(path, framework="numpy") as file:
+        with path.open("rb") as raw, safe_open(path, framework="numpy") as file:
+            if not os.path.samestat(os.fstat(raw.fileno()), path.stat()):  # a save came between
+                return load(path)
             header = file.metadata() or {}
             version = int(header["format_version"])
             if version <= FORMAT_VERSION:
-                return decode(json.loads(header["value"]), array_reader(path, file), version)
+                return decode(json.loads(header["value"]), array_reader(raw, file), version)
     except (SafetensorError, KeyError, OSError, TypeError, ValueError) as error:
         raise InputError(f"{path} is damaged, or was not written by hetero-experts.") from error
     raise InputError(

@@ -19,8 +19,8 @@ _COMPUTING_CODE = [
     "nn/**/*.py",
     "pipelines/[!s]*/nodes.py",
     "workflow/studies/last_step.py",
-    "workflow/long_tail.py",
-    "workflow/*scoring.py",
+    "workflow/evaluation/long_tail.py",
+    "workflow/evaluation/*scoring.py",
     "workflow/problems.py",
 ]
 

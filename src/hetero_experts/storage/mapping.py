@@ -3,8 +3,7 @@
 import json
 import tempfile
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -21,11 +20,10 @@ def spill(array: np.ndarray) -> np.ndarray:
         return np.asarray(np.memmap(file, array.dtype, "c", shape=array.shape))
 
 
-def array_reader(path: Path, file: Any) -> Callable[[str], np.ndarray]:
+def array_reader(raw: IO[bytes], file: Any) -> Callable[[str], np.ndarray]:
     """Read the arrays of an open safetensors file. Large ones are mapped, and copied on write."""
-    with path.open("rb") as raw:
-        size = int.from_bytes(raw.read(8), "little")
-        header = json.loads(raw.read(size))
+    size = int.from_bytes(raw.read(8), "little")
+    header = json.loads(raw.read(size))
 
     def read(key: str) -> np.ndarray:
         start, stop = header[key]["data_offsets"]
@@ -33,6 +31,6 @@ def array_reader(path: Path, file: Any) -> Callable[[str], np.ndarray]:
             return file.get_tensor(key)
         shape = tuple(header[key]["shape"])
         dtype = file.get_slice(key)[(slice(1),) * len(shape)].dtype
-        return np.asarray(np.memmap(path, dtype, "c", 8 + size + start, shape))
+        return np.asarray(np.memmap(raw, dtype, "c", 8 + size + start, shape))
 
     return read

@@ -8,8 +8,9 @@ from hetero_experts.config import Settings, flatten
 from hetero_experts.errors import InputError, lookup, validate
 from hetero_experts.learning.baselines import BASELINES
 from hetero_experts.learning.embeddings import METHODS
-from hetero_experts.learning.networks import BACKBONES, HEADS
+from hetero_experts.learning.hope.networks import BACKBONES, HEADS
 from hetero_experts.progress import notify
+from hetero_experts.workflow.idle import idle_settings
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},  # the values in config.py
@@ -67,19 +68,6 @@ WITH_ATTENTION: dict[str, Any] = {
     "routing": {"temperature": 10.0, "sharpness": 1.0},
     "choe": {"classifier": "linear"},
 }
-_READ_ONLY_BY = {
-    ("pretraining.experts", "attention"): [
-        f"pretraining.{name}"
-        for name in ("edge_mask", "edge_exponent", "edge_weight", "weight_floor")
-    ],
-    ("pretraining.experts", "diffusion"): flatten(Settings().diffusion, "diffusion"),
-    ("choe.classifier", "linear"): [
-        f"choe.{name}" for name in ("epochs", "patience", "learning_rate", "prompt_learning_rate")
-    ],
-    ("choe.classifier", "prototypes"): [
-        f"choe.{name}" for name in ("prompt_sharpness", "refinements", "unlabelled_shots")
-    ],
-}
 
 
 def resolve_settings(*layers: Mapping[str, Any]) -> Settings:
@@ -88,7 +76,15 @@ def resolve_settings(*layers: Mapping[str, Any]) -> Settings:
     A null leaves a setting as it is. Anything unknown or out of range is refused.
     """
     given = merge(*layers)
-    name = str(given.get("preset", "default"))
+    settings = _apply(str(given.get("preset", "default")), given)
+    lookup(HEADS, settings.hope.head, "head")
+    lookup(METHODS, settings.embeddings.method, "embedding method")
+    lookup(BASELINES, settings.baseline.name, "baseline")
+    point_out_idle(settings)
+    return settings
+
+
+def _apply(name: str, given: Mapping[str, Any]) -> Settings:
     preset = lookup(PRESETS, name, "preset")
     if flatten(merge(preset, given)).get("pretraining.experts") == "attention":
         preset = merge(WITH_ATTENTION, preset)
@@ -98,18 +94,38 @@ def resolve_settings(*layers: Mapping[str, Any]) -> Settings:
     settings = validate(Settings, merge(preset, implied, given), "setting")
     if settings.channels.family != family:
         raise InputError(f"channels.family follows from hope.backbone: {backbone} is {family}.")
-    lookup(HEADS, settings.hope.head, "head")
-    lookup(METHODS, settings.embeddings.method, "embedding method")
-    lookup(BASELINES, settings.baseline.name, "baseline")
-    _point_out_idle(flatten(settings), flatten(validate(Settings, preset, "setting")))
     return settings
 
 
-def _point_out_idle(values: dict[str, Any], of_preset: dict[str, Any]) -> None:
-    for (choice, reader), names in _READ_ONLY_BY.items():
-        for key in names:
-            if values[choice] != reader and values[key] != of_preset[key]:
-                _notify_once(f"{key} has no effect: only {choice}={reader} reads it.")
+def nest(keywords: Mapping[str, Any], *places: str) -> dict[str, Any]:
+    """Sort keyword arguments into their groups of settings.
+
+    Args:
+        keywords: Settings under their last names, such as ``epochs``.
+        places: Their possible groups, or single settings as ``group.name`` or ``.name``.
+    """
+    groups: dict[str, str] = {}
+    for place in places:
+        group, _, only = place.partition(".")
+        names = [only] if only else type(getattr(Settings(), group)).model_fields
+        groups |= dict.fromkeys(names, group)
+    nested: dict[str, Any] = {}
+    for name, value in keywords.items():
+        group = lookup(groups, name, "setting")
+        (nested.setdefault(group, {}) if group else nested)[name] = value
+    return nested
+
+
+def point_out_idle(settings: Settings, task: str | None = None) -> None:
+    """Name each changed setting that nothing reads. The ``task`` is ``nodes`` or ``links``."""
+    choices = {
+        "pretraining": {"experts": settings.pretraining.experts},
+        "hope": {"backbone": settings.hope.backbone},
+    }
+    values, untouched = flatten(settings), flatten(_apply(settings.preset, choices))
+    for key, reason in idle_settings(settings, task):
+        if values[key] != untouched[key]:
+            _notify_once(f"{key} has no effect: only {reason} reads it.")
 
 
 _notify_once = cache(notify)

@@ -6,24 +6,25 @@ from typing import Any, Protocol
 import pandas as pd
 
 from hetero_experts.config import HopeSettings, SplitSettings
-from hetero_experts.data.dataset import Task
-from hetero_experts.data.giveaways import check_giveaways
-from hetero_experts.data.graph import Graph
-from hetero_experts.data.links import LinkSplit, LinkTask
-from hetero_experts.data.metapaths import degrees
-from hetero_experts.data.pairs import Pairs
-from hetero_experts.data.past import Past
-from hetero_experts.data.targets import Targets, encode_labels, encode_training
-from hetero_experts.data.tasks import NodeTask, Split, TimeSplit
+from hetero_experts.data.graphs.graph import Graph
+from hetero_experts.data.metapaths.paths import degrees
+from hetero_experts.data.tasks.dataset import Task
+from hetero_experts.data.tasks.leakage import check_leakage
+from hetero_experts.data.tasks.links import LinkSplit, LinkTask
+from hetero_experts.data.tasks.nodes import NodeTask, Split, TimeSplit
+from hetero_experts.data.tasks.pairs import Pairs
+from hetero_experts.data.tasks.past import Past
+from hetero_experts.data.tasks.targets import Targets, encode_labels, encode_training
 from hetero_experts.errors import InputError
 from hetero_experts.learning.embeddings import Encoder
-from hetero_experts.learning.inputs import Prepared
-from hetero_experts.learning.linking import LinkModel, train_link_model
-from hetero_experts.learning.supervised import Classifier, train_classifier
-from hetero_experts.workflow import findings, link_scoring, scoring
-from hetero_experts.workflow.footprint import measure_channels
-from hetero_experts.workflow.overview import Overview, overview
-from hetero_experts.workflow.predictions import prediction_table
+from hetero_experts.learning.hope.inputs import Prepared
+from hetero_experts.learning.hope.links import LinkModel, train_link_model
+from hetero_experts.learning.hope.nodes import Classifier, train_classifier
+from hetero_experts.workflow.evaluation import findings, link_scoring, scoring
+from hetero_experts.workflow.evaluation.predictions import prediction_table
+from hetero_experts.workflow.overview.describe import overview
+from hetero_experts.workflow.overview.display import Overview
+from hetero_experts.workflow.overview.footprint import measure_channels
 
 Model = Classifier | LinkModel
 AnySplit = Split | LinkSplit
@@ -40,7 +41,7 @@ def split_task(graph: Graph, task: Task, settings: SplitSettings) -> AnySplit:
             f"{len(task.labels)} labels leave none to test on. Label more nodes of each class, "
             "or raise split.test."
         )
-    check_giveaways(graph, task.node_type, split.train)
+    check_leakage(graph, task.node_type, split.train)
     return split
 
 

@@ -24,7 +24,7 @@ from hetero_experts.progress import notify
 from hetero_experts.storage import atomic_write
 
 if TYPE_CHECKING:
-    from hetero_experts.data.graph import Graph
+    from hetero_experts.data.graphs.graph import Graph
     from hetero_experts.workflow.estimators.base import Estimator
 
 _EXPERIMENT = "hetero-experts"

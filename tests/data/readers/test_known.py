@@ -8,8 +8,8 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pooch
 import pytest
 
-from hetero_experts.data.links import LinkTask
 from hetero_experts.data.readers import known, load_dataset, locate
+from hetero_experts.data.tasks.links import LinkTask
 from hetero_experts.errors import InputError
 from tests.data.readers.support import HGB_LINKS, HNE, mag, under, zipped
 

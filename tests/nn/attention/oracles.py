@@ -4,7 +4,7 @@ import torch
 from torch.nn import functional as F
 
 from hetero_experts.nn.attention import neighbourhoods
-from hetero_experts.nn.attention.routing import block_diagonal
+from hetero_experts.nn.attention.dispatch import block_diagonal
 from hetero_experts.nn.attention.sparse import EdgeList
 
 

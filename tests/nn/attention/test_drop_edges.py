@@ -3,7 +3,7 @@ import math
 import pytest
 import torch
 
-from hetero_experts.nn.attention.sampling import survivors
+from hetero_experts.nn.masks import keep_mask
 from tests.nn.attention.oracles import MATRICES, ROUTES, matrix_of, seeded
 
 MATRIX = MATRICES["mixed"]
@@ -47,7 +47,7 @@ def test_the_generator_alone_decides_and_advances(route):
 
 @pytest.mark.parametrize("rate", [0.001, 0.002, 0.999])
 def test_a_rate_is_not_rounded_to_a_byte(rate):
-    assert_share(survivors(1_000_003, rate, seeded()), 1 - rate)
+    assert_share(keep_mask(1_000_003, rate, seeded()), 1 - rate)
 
 
 @every_route

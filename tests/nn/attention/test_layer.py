@@ -3,7 +3,7 @@ import torch
 
 from hetero_experts import load_dataset
 from hetero_experts.config import ViewSettings
-from hetero_experts.data.views import build_views, plan_views
+from hetero_experts.data.metapaths.views import build_views, plan_views
 from hetero_experts.nn.attention import GraphAttention, neighbourhoods
 from hetero_experts.nn.attention.dense import BlockDiagonal
 from tests.nn.attention.oracles import MATRICES, ROUTES, seeded

@@ -46,7 +46,9 @@ def unpacked(path: Path) -> Iterator[Content]:
                 check_archive(archive, size)
                 yield Content(member, PurePath(member.name).suffix.lower(), share_read)
         elif suffix in _OPENERS:
-            yield Content(decompressed(file, suffix), PurePath(path.stem).suffix.lower(), share_read)
+            yield Content(
+                decompressed(file, suffix), PurePath(path.stem).suffix.lower(), share_read
+            )
         else:
             yield Content(file, suffix, share_read)
 

@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Protocol
 
-from hetero_experts.data.dataset import Dataset
 from hetero_experts.data.readers import heco, hin_yelp, ogb, tables
 from hetero_experts.data.readers.dat import classification
 from hetero_experts.data.readers.dat.info import Info
 from hetero_experts.data.readers.dat.link_prediction import LinkFormat
-from hetero_experts.data.tasks import TaskKind
+from hetero_experts.data.tasks.dataset import Dataset
+from hetero_experts.data.tasks.nodes import TaskKind
 
 
 class Format(Protocol):

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from hetero_experts.data.dataset import Dataset
-from hetero_experts.data.graph import Graph
+from hetero_experts.data.graphs.graph import Graph
 from hetero_experts.data.readers.faults import reading
-from hetero_experts.data.tasks import NodeTask, TaskKind
+from hetero_experts.data.tasks.dataset import Dataset
+from hetero_experts.data.tasks.nodes import NodeTask, TaskKind
 from hetero_experts.errors import InputError
 
 _LABELS = "business_category.dat"

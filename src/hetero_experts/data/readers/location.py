@@ -7,14 +7,14 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from hetero_experts.data.dataset import Dataset
-from hetero_experts.data.graph import Graph
+from hetero_experts.data.graphs.graph import Graph
 from hetero_experts.data.readers import tables
 from hetero_experts.data.readers.faults import reading
 from hetero_experts.data.readers.formats import FORMATS, TABLES
 from hetero_experts.data.readers.known import KNOWN
 from hetero_experts.data.readers.limits import check_content
-from hetero_experts.data.tasks import TaskKind
+from hetero_experts.data.tasks.dataset import Dataset
+from hetero_experts.data.tasks.nodes import TaskKind
 from hetero_experts.errors import InputError, unknown_name
 from hetero_experts.storage import fingerprint_files
 

@@ -11,14 +11,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from hetero_experts.data.dataset import Dataset
-from hetero_experts.data.graph import Graph, Relation, adjacency
+from hetero_experts.data.graphs.graph import Graph, Relation, adjacency
 from hetero_experts.data.readers.archives import Folder, find_root, holds, member, opened
 from hetero_experts.data.readers.compression import decompressed
 from hetero_experts.data.readers.faults import reading
 from hetero_experts.data.readers.limits import check_cells
 from hetero_experts.data.readers.splits import checked_split
-from hetero_experts.data.tasks import NodeTask, TaskKind
+from hetero_experts.data.tasks.dataset import Dataset
+from hetero_experts.data.tasks.nodes import NodeTask, TaskKind
 from hetero_experts.errors import InputError, lookup
 
 COUNTS = "raw/num-node-dict.csv.gz"

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from torch import Tensor, nn
 
-from hetero_experts.learning.baselines.domain import Domain, Schema
+from hetero_experts.learning.baselines.domain import Domain, SourceSchema
 from hetero_experts.learning.baselines.tuning import MakeTuner, Probe, Schedule
 
 Objective = Callable[[], Tensor]
@@ -29,7 +29,7 @@ class Baseline(nn.Module, ABC):
     tuning: ClassVar[Schedule] = Schedule(0.01)
     batched: ClassVar[bool] = True
 
-    def __init__(self, schema: Schema) -> None:
+    def __init__(self, schema: SourceSchema) -> None:
         super().__init__()
 
     @abstractmethod

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from hetero_experts.learning.baselines.base import Objective, Probed
-from hetero_experts.learning.baselines.domain import Domain, Schema
+from hetero_experts.learning.baselines.domain import Domain, SourceSchema
 from hetero_experts.learning.baselines.matrices import to_operator
 from hetero_experts.learning.baselines.tuning import Schedule
 from hetero_experts.nn.baselines.layers import Linear, glorot
@@ -19,7 +19,7 @@ class Dgi(Probed):
     title = "DGI"
     pretraining = Schedule(1e-3, epochs=1000)
 
-    def __init__(self, schema: Schema) -> None:
+    def __init__(self, schema: SourceSchema) -> None:
         super().__init__(schema)
         self.encode = nn.Sequential(Linear(schema.feature_dim, _WIDTH), nn.PReLU())
         self.bilinear = glorot(_WIDTH, _WIDTH, gain=(2 / _WIDTH) ** 0.5)  # as for nn.Bilinear

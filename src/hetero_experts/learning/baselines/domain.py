@@ -12,8 +12,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from hetero_experts.config import AlignmentSettings
-from hetero_experts.data.graph import Graph
-from hetero_experts.data.metapaths import steps_from
+from hetero_experts.data.graphs.graph import Graph
+from hetero_experts.data.metapaths.paths import steps_from
 from hetero_experts.errors import InputError
 from hetero_experts.learning.baselines.matrices import normalised
 from hetero_experts.learning.embeddings import fit_alignment
@@ -23,7 +23,7 @@ _MAX_PAIRWISE_NODES = 20_000
 
 
 @storable("baseline_schema")
-class Schema(NamedTuple):
+class SourceSchema(NamedTuple):
     """The names that a pre-trained baseline's modules are tied to.
 
     Attributes:
@@ -67,11 +67,11 @@ class Domain:
         self._unit_features = {node_type: self.unit_features}
 
     @property
-    def schema(self) -> Schema:
+    def schema(self) -> SourceSchema:
         ends = {node_type: matrix.shape[1] for node_type, matrix in self.relations.values()}
         names = tuple(self.views), tuple(self.node_types), tuple(self.relations)
         onward = tuple(name for end in ends for name in self.relations_of(end))
-        return Schema(self.feature_dim, *names, ends, onward)
+        return SourceSchema(self.feature_dim, *names, ends, onward)
 
     @cached_property
     def node_types(self) -> list[str]:

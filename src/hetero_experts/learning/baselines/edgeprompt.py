@@ -8,12 +8,12 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from hetero_experts.learning.baselines.base import Baseline, Objective
-from hetero_experts.learning.baselines.domain import Domain, Schema
+from hetero_experts.learning.baselines.domain import Domain, SourceSchema
 from hetero_experts.learning.baselines.grace import convolution_objective
 from hetero_experts.learning.baselines.matrices import block, to_operator
 from hetero_experts.learning.baselines.tuning import Fit, MakeTuner, Schedule, Trials, Tuner
 from hetero_experts.nn.baselines.encoders import Gcn
-from hetero_experts.nn.baselines.layers import Classifier, glorot, projection_head
+from hetero_experts.nn.baselines.layers import TrialClassifier, glorot, projection_head
 from hetero_experts.nn.baselines.operators import Operator, Propagate
 
 _WIDTH = 128
@@ -27,7 +27,7 @@ class EdgePrompt(Baseline):
     tuning = Schedule(1e-3)
     batched = False
 
-    def __init__(self, schema: Schema) -> None:
+    def __init__(self, schema: SourceSchema) -> None:
         super().__init__(schema)
         self.encoder = Gcn([schema.feature_dim, _WIDTH, _WIDTH], dropout=0.5)
         self.head = projection_head(_WIDTH)
@@ -57,7 +57,7 @@ class _MessagePrompt(Tuner):
         columns, self.weights = block(matrix, trials.rows[0])
         self.everyone, self.nearby = (first, totals), (first[columns], totals[columns])
         self.prompts = nn.ParameterList(glorot(1, dim) for dim in encoder.widths[:-1])
-        self.classify = Classifier(self._embed(graph, *self.everyone), 1, trials.classes)
+        self.classify = TrialClassifier(self._embed(graph, *self.everyone), 1, trials.classes)
 
     def _embed(self, graph: Propagate, first: Tensor, totals: Tensor) -> Tensor:
         hidden = F.relu(torch.addmm(first, totals, self.prompts[0] @ self.layers[0].weight.T))

@@ -1,6 +1,6 @@
 """Pre-trains any baseline on a source graph, and adapts it to the trials of a target graph."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,14 +8,15 @@ import pandas as pd
 import torch
 from scipy import sparse
 
-from hetero_experts.data.graph import Graph
-from hetero_experts.data.shots import Shots
+from hetero_experts.data.graphs.graph import Graph
+from hetero_experts.data.tasks.shots import Shots
 from hetero_experts.errors import InputError, lookup
 from hetero_experts.learning.baselines.base import Baseline
-from hetero_experts.learning.baselines.domain import Domain, Schema
+from hetero_experts.learning.baselines.domain import Domain, SourceSchema
 from hetero_experts.learning.baselines.registry import BASELINES
 from hetero_experts.learning.baselines.tuning import Schedule, Trials, tune
-from hetero_experts.learning.loop import Weights, load_weights, seeded, train, weights_of
+from hetero_experts.learning.training.loop import Batch, by_epoch, train
+from hetero_experts.learning.training.weights import Weights, restore, seeded, weights_of
 from hetero_experts.progress import progress
 from hetero_experts.storage import storable
 
@@ -33,16 +34,14 @@ class Pretrained:
     """
 
     name: str
-    schema: Schema
+    schema: SourceSchema
     weights: Weights
     history: pd.DataFrame
 
     def restore(self) -> Baseline:
         """Build the frozen modules."""
-        with seeded(0):
-            model = lookup(BASELINES, self.name, "baseline")(self.schema)
-        load_weights(model, self.weights)
-        return model.eval().requires_grad_(False)
+        method = lookup(BASELINES, self.name, "baseline")
+        return restore(lambda: method(self.schema), self.weights)
 
     def summary(self) -> pd.DataFrame:
         model = self.restore()
@@ -105,23 +104,19 @@ def pretrain_baseline(
 def _pretrain(model: Baseline, source: Domain, schedule: Schedule) -> pd.DataFrame:
     parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
     if not parameters:
-        return pd.DataFrame({"loss": []}, index=pd.RangeIndex(1, 1, name="epoch"))
+        return by_epoch({"loss": []})
     objective = model.objective(source)
     optimiser = torch.optim.Adam(
         parameters, schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
     )
 
-    def run_epoch() -> dict[str, float]:
-        loss = objective()
-        optimiser.zero_grad()
-        loss.backward()
-        optimiser.step()
-        return {"loss": loss.item()}
+    def batches() -> Iterator[Batch]:
+        yield (loss := objective()), {"loss": loss}
 
     history = train(
         model,
-        run_epoch,
-        monitor="loss",
+        optimiser,
+        batches,
         epochs=schedule.epochs,
         patience=schedule.patience,
         title=f"Pre-training {model.title}",
@@ -167,7 +162,6 @@ def adapt_baseline(
             advance("")
 
     table = pd.concat(losses, axis=1)
-    history = pd.DataFrame({"loss": table.mean(axis=1), "trials": table.count(axis=1)})
-    history.index = pd.RangeIndex(1, len(history) + 1, name="epoch")
+    history = by_epoch({"loss": table.mean(axis=1), "trials": table.count(axis=1)})
     num_parameters = sum(parameter.numel() for parameter in tuner.tuned) // size
     return Adapted(model.title, torch.cat(probabilities).numpy(), num_parameters, history)

@@ -9,7 +9,7 @@ from hetero_experts.learning.baselines.dgi import Dgi
 from hetero_experts.learning.baselines.domain import Domain
 from hetero_experts.learning.baselines.matrices import block, to_operator
 from hetero_experts.learning.baselines.tuning import Fit, MakeTuner, Schedule, Trials, Tuner
-from hetero_experts.nn.baselines.layers import Classifier
+from hetero_experts.nn.baselines.layers import TrialClassifier
 from hetero_experts.nn.baselines.operators import Operator
 from hetero_experts.nn.baselines.prompts import BasisPrompt
 
@@ -47,7 +47,7 @@ class _FeaturePrompt(Tuner):
         columns, self.weights = block(matrix, self.rows)
         self.nearby = x[columns]
         self.prompt = BasisPrompt(x.shape[1], _BASES)
-        self.classify = Classifier(self._embed_all(), 1, trials.classes)
+        self.classify = TrialClassifier(self._embed_all(), 1, trials.classes)
 
     def _embed(self, averaged: Tensor, mixtures: Tensor) -> Tensor:
         return self.encode(averaged + mixtures @ self.prompt.bases)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from hetero_experts.learning.baselines.base import Objective, Probed
-from hetero_experts.learning.baselines.domain import Domain, Schema
+from hetero_experts.learning.baselines.domain import Domain, SourceSchema
 from hetero_experts.learning.baselines.matrices import to_operator
 from hetero_experts.learning.baselines.tuning import Schedule
 from hetero_experts.nn.baselines.encoders import Gcn
@@ -48,7 +48,7 @@ class Grace(Probed):
     title = "GRACE"
     pretraining = Schedule(5e-4, epochs=200, weight_decay=1e-5)
 
-    def __init__(self, schema: Schema) -> None:
+    def __init__(self, schema: SourceSchema) -> None:
         super().__init__(schema)
         self.encoder = Gcn([schema.feature_dim, 256, 128])
         self.head = projection_head(128)

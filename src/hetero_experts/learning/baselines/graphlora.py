@@ -10,11 +10,11 @@ from scipy import sparse
 from torch import Tensor, nn
 
 from hetero_experts.learning.baselines.base import Baseline, Objective
-from hetero_experts.learning.baselines.domain import Domain, Schema
+from hetero_experts.learning.baselines.domain import Domain, SourceSchema
 from hetero_experts.learning.baselines.grace import Contrast
 from hetero_experts.learning.baselines.matrices import thinned
 from hetero_experts.learning.baselines.tuning import Fit, MakeTuner, Schedule, Trials, Tuner
-from hetero_experts.learning.experts import to_neighbourhoods
+from hetero_experts.learning.choe.experts import to_neighbourhoods
 from hetero_experts.nn.attention import Neighbourhoods
 from hetero_experts.nn.baselines import losses
 from hetero_experts.nn.baselines.encoders import Gat
@@ -51,7 +51,7 @@ class GraphLora(Baseline):
     batched = False
     source_sample: Tensor
 
-    def __init__(self, schema: Schema) -> None:
+    def __init__(self, schema: SourceSchema) -> None:
         super().__init__(schema)
         self.encoder = Gat([schema.feature_dim, *_WIDTHS])
         self.head = projection_head(_WIDTHS[-1])

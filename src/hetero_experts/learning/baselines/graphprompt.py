@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from hetero_experts.learning.baselines.base import Baseline, Objective
-from hetero_experts.learning.baselines.domain import Domain, Schema
+from hetero_experts.learning.baselines.domain import Domain, SourceSchema
 from hetero_experts.learning.baselines.matrices import Triples, normalised, to_operator
 from hetero_experts.learning.baselines.tuning import Fit, MakeTuner, Schedule, Trials, Tuner
 from hetero_experts.nn.baselines.encoders import Gin
@@ -25,7 +25,7 @@ class GraphPrompt(Baseline):
     pretraining = Schedule(1e-3, epochs=200)
     tuning = Schedule(0.1, epochs=100, weight_decay=1e-5)
 
-    def __init__(self, schema: Schema) -> None:
+    def __init__(self, schema: SourceSchema) -> None:
         super().__init__(schema)
         self.encoder = Gin([schema.feature_dim, 32, 32, 32])
 

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from hetero_experts.data.propagation import row_means
+from hetero_experts.data.metapaths.operators import row_normalise
 from hetero_experts.learning.baselines.base import Objective, Probed
-from hetero_experts.learning.baselines.domain import Domain, Schema
+from hetero_experts.learning.baselines.domain import Domain, SourceSchema
 from hetero_experts.learning.baselines.matrices import normalised, sample_neighbours, to_operator
 from hetero_experts.learning.baselines.tuning import Schedule
 from hetero_experts.nn.baselines.layers import (
@@ -43,7 +43,7 @@ class Heco(Probed):
     title = "HeCo"
     pretraining = Schedule(8e-4, epochs=250)
 
-    def __init__(self, schema: Schema) -> None:
+    def __init__(self, schema: SourceSchema) -> None:
         super().__init__(schema)
 
         self.finish = nn.Sequential(Dropout(_FEATURE_DROPOUT), nn.ELU())
@@ -113,7 +113,7 @@ def choose_positives(source: Domain, count: int) -> Tensor:
 
     Most scores tie. Ties are broken at random, since row order may give the classes away.
     """
-    first, *others = map(row_means, source.views.values())
+    first, *others = map(row_normalise, source.views.values())
     scores, chosen = sum(others, first), []
     for start in range(0, source.num_nodes, _STRIP_ROWS):
         strip = torch.from_numpy(scores[start : start + _STRIP_ROWS].toarray()).double()

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from hetero_experts.data.propagation import row_means
+from hetero_experts.data.metapaths.operators import row_normalise
 from hetero_experts.learning.baselines.base import Objective, Probed
-from hetero_experts.learning.baselines.domain import Domain, Schema
+from hetero_experts.learning.baselines.domain import Domain, SourceSchema
 from hetero_experts.learning.baselines.matrices import to_operator
 from hetero_experts.learning.baselines.tuning import Schedule
 from hetero_experts.nn.baselines.layers import Linear, Matched, glorot, standardised
@@ -41,7 +41,7 @@ class Hero(Probed):
     title = "HERO"
     pretraining = Schedule(5e-4, epochs=150)
 
-    def __init__(self, schema: Schema) -> None:
+    def __init__(self, schema: SourceSchema) -> None:
         super().__init__(schema)
 
         def rectified(in_dim: int) -> nn.Module:
@@ -58,7 +58,9 @@ class Hero(Probed):
 
         def averages(node_type: str) -> dict[str, tuple[str, Operator]]:
             links = domain.relations_of(node_type).items()
-            return {name: (end, to_operator(row_means(matrix))) for name, (end, matrix) in links}
+            return {
+                name: (end, to_operator(row_normalise(matrix))) for name, (end, matrix) in links
+            }
 
         onward = {
             start: {

@@ -10,11 +10,11 @@ from torch.nn import functional as F
 
 from hetero_experts.config import EmbeddingSettings
 from hetero_experts.learning.baselines.base import Objective, Probed
-from hetero_experts.learning.baselines.domain import Domain, Schema
+from hetero_experts.learning.baselines.domain import Domain, SourceSchema
 from hetero_experts.learning.baselines.matrices import draw_neighbours, normalised, to_operator
 from hetero_experts.learning.baselines.tuning import Schedule
+from hetero_experts.learning.choe.experts import to_neighbourhoods
 from hetero_experts.learning.embeddings.skip_gram import train_skip_gram
-from hetero_experts.learning.experts import to_neighbourhoods
 from hetero_experts.nn.attention import Neighbourhoods
 from hetero_experts.nn.baselines.encoders import HanLayer
 from hetero_experts.nn.baselines.layers import Linear
@@ -38,7 +38,7 @@ class Hgmae(Probed):
     title = "HGMAE"
     pretraining = Schedule(8e-4, epochs=200, patience=10)
 
-    def __init__(self, schema: Schema) -> None:
+    def __init__(self, schema: SourceSchema) -> None:
         super().__init__(schema)
         self.layers = nn.ModuleList(
             HanLayer(schema.views, width, _WIDTH, _HEADS, hidden=True)

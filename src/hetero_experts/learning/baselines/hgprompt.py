@@ -8,9 +8,9 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn import functional as F
 
-from hetero_experts.data.propagation import row_means
+from hetero_experts.data.metapaths.operators import row_normalise
 from hetero_experts.learning.baselines.base import Baseline, Objective
-from hetero_experts.learning.baselines.domain import Domain, Schema
+from hetero_experts.learning.baselines.domain import Domain, SourceSchema
 from hetero_experts.learning.baselines.matrices import Triples, block, normalised, to_operator
 from hetero_experts.learning.baselines.tuning import Fit, MakeTuner, Schedule, Trials, Tuner
 from hetero_experts.nn.baselines.encoders import Gcn
@@ -31,7 +31,7 @@ class HgPrompt(Baseline):
     tuning = Schedule(0.01, epochs=100, weight_decay=1e-6)
     batched = False
 
-    def __init__(self, schema: Schema) -> None:
+    def __init__(self, schema: SourceSchema) -> None:
         super().__init__(schema)
         self.project = Matched(schema.node_types, partial(Linear, schema.feature_dim, _WIDTH))
         self.encoder = Gcn([_WIDTH] * 3, dropout=0.5, signed=True)
@@ -57,7 +57,7 @@ class HgPrompt(Baseline):
         subgraphs = [whole[: target.num_nodes]]
         subgraphs += [_widen(target, *links) for links in target.relations.values()]
         subgraphs += [_widen(target, target.node_type, view) for view in target.views.values()]
-        stacked = row_means(sparse.vstack(subgraphs)).astype(np.float32, copy=False).sqrt()
+        stacked = row_normalise(sparse.vstack(subgraphs)).astype(np.float32, copy=False).sqrt()
         sizes = [len(target.graph.ids[name]) for name in target.node_types]
         by_type = self.encode(target, to_operator(normalised(whole))).split(sizes)
         h = torch.cat([part - part.mean(0) for part in by_type])

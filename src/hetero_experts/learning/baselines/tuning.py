@@ -1,4 +1,4 @@
-"""The one loop that tunes a baseline on each trial's shots, and the linear probe."""
+"""Tunes a baseline on each trial's shots, and the linear probe."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from hetero_experts.learning.loop import BestOfTrials
-from hetero_experts.nn.baselines.layers import Classifier
+from hetero_experts.learning.training.loop import train_trials
+from hetero_experts.nn.baselines.layers import TrialClassifier
 
 
 class Schedule(NamedTuple):
@@ -82,7 +82,7 @@ class Probe(Tuner):
     def __init__(self, embeddings: Tensor, trials: Trials) -> None:
         super().__init__()
         self.embeddings, self.shots = embeddings, embeddings[trials.rows]
-        self.classify = Classifier(embeddings, len(trials.rows), trials.classes)
+        self.classify = TrialClassifier(embeddings, len(trials.rows), trials.classes)
 
     def forward(self) -> Fit:
         return Fit(self.classify(self.shots), self.classify.prior())
@@ -94,13 +94,10 @@ class Probe(Tuner):
 def tune(tuner: Tuner, codes: Tensor, schedule: Schedule) -> Tensor:
     """Leave each trial as it was at its lowest loss on the shots.
 
-    Adam treats every number separately, so trials that share a step do not affect each other.
-
     Returns:
         The ``[epochs, trials]`` losses, which are NaN once a trial has stopped.
     """
-    parameters = tuner.tuned
-    if not parameters:
+    if not tuner.tuned:
         return torch.empty(0, len(codes))
     optimiser = torch.optim.Adam(
         tuner.groups(schedule),
@@ -108,20 +105,17 @@ def tune(tuner: Tuner, codes: Tensor, schedule: Schedule) -> Tensor:
         weight_decay=schedule.weight_decay,
         fused=True,
     )
-    best = BestOfTrials(parameters, len(codes), schedule.patience)
-    history = []
-    for epoch in range(schedule.epochs + 1):  # the last pass only judges the last step
+
+    def losses() -> tuple[Tensor, Tensor | float]:
         logits, prior, penalty = tuner()
-        losses = (
-            F.cross_entropy(logits.mT, codes, reduction="none").mean(1) + prior / codes.shape[1]
-        )
-        running = best.running
-        best.judge(losses, "baseline.learning_rate")
-        if epoch == schedule.epochs or not running.any():
-            break
-        history.append(losses.detach().where(running, torch.nan))
-        optimiser.zero_grad()
-        (losses.sum() + penalty).backward()
-        optimiser.step()
-    best.restore()
-    return torch.stack(history) if history else torch.empty(0, len(codes))
+        each = F.cross_entropy(logits.mT, codes, reduction="none").mean(1)
+        return each + prior / codes.shape[1], penalty
+
+    history = train_trials(
+        optimiser,
+        losses,
+        passes=schedule.epochs + 1,
+        patience=schedule.patience,
+        setting="baseline.learning_rate",
+    )
+    return history[: schedule.epochs]

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from hetero_experts.data.graph import Graph
-from hetero_experts.data.metapaths import MetaPath, Step
+from hetero_experts.data.graphs.graph import Graph
+from hetero_experts.data.metapaths.paths import MetaPath, Step
 
 
 class Encoder(Protocol):

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from hetero_experts.config import EmbeddingSettings
-from hetero_experts.data.graph import Graph
+from hetero_experts.data.graphs.graph import Graph
 from hetero_experts.errors import InputError
 from hetero_experts.learning.embeddings.descent import Table, batches, descend
 from hetero_experts.learning.embeddings.numbering import count_nodes, list_edges

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from hetero_experts.data.propagation import multiply
-from hetero_experts.nn.attention.kernels import product
+from hetero_experts.data.metapaths.operators import spmm
+from hetero_experts.nn.kernels import product
 
 _SPARE_VECTORS = 10
 _BLOCK_ROWS = 16_384
@@ -28,9 +28,9 @@ def truncated_svd(
     if size[0] <= size[1]:  # the whole space is no larger than a sample of it
         right, iterations = np.eye(size[0], dtype=np.float32), 0
     for _ in range(iterations):
-        right = _orthonormal(multiply(wide, multiply(tall, right)))[0]
-    left = _orthonormal(multiply(tall, right))[0]
-    right, values, turn = _orthonormal(multiply(wide, left))
+        right = _orthonormal(spmm(wide, spmm(tall, right)))[0]
+    left = _orthonormal(spmm(tall, right))[0]
+    right, values, turn = _orthonormal(spmm(wide, left))
     left = left @ turn[:, :count]
     vectors, others = (left, right[:, :count]) if is_wide else (right[:, :count], left)
     signs = np.sign(others[np.abs(others).argmax(0), np.arange(others.shape[1])])

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from hetero_experts.config import EmbeddingSettings
-from hetero_experts.data.channels import ChannelPlan
-from hetero_experts.data.graph import Graph
+from hetero_experts.data.channels.plan import ChannelPlan
+from hetero_experts.data.graphs.graph import Graph
 from hetero_experts.errors import lookup
 from hetero_experts.learning.embeddings.base import Encoder
 from hetero_experts.learning.embeddings.complex import train_complex

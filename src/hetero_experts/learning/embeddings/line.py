@@ -3,7 +3,7 @@
 import numpy as np
 
 from hetero_experts.config import EmbeddingSettings
-from hetero_experts.data.graph import Graph
+from hetero_experts.data.graphs.graph import Graph
 from hetero_experts.learning.embeddings.numbering import count_nodes, list_edges
 from hetero_experts.learning.embeddings.skip_gram import train_skip_gram
 

@@ -6,9 +6,10 @@ import numpy as np
 import torch
 
 from hetero_experts.config import EmbeddingSettings
-from hetero_experts.data.dgl_bridge import dgl_draw, dgl_graph, require_dgl
-from hetero_experts.data.graph import Graph
-from hetero_experts.data.metapaths import MetaPath, steps_from, symmetric_paths
+from hetero_experts.data.graphs.dgl_import import require_dgl
+from hetero_experts.data.graphs.graph import Graph
+from hetero_experts.data.metapaths.dgl_sampling import dgl_draw, dgl_graph
+from hetero_experts.data.metapaths.paths import MetaPath, steps_from, symmetric_paths
 from hetero_experts.learning.embeddings.numbering import count_nodes, first_numbers
 from hetero_experts.learning.embeddings.skip_gram import train_skip_gram
 

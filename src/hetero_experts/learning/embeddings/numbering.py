@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hetero_experts.data.graph import Graph
+from hetero_experts.data.graphs.graph import Graph
 
 
 class Edges(NamedTuple):

@@ -12,12 +12,12 @@ import pandas as pd
 from scipy import sparse
 
 from hetero_experts.config import AlignmentSettings, EmbeddingSettings
-from hetero_experts.data.graph import Graph
-from hetero_experts.data.metapaths import MetaPath, Step, steps_from
-from hetero_experts.data.propagation import multiply
-from hetero_experts.data.reach import Reach
+from hetero_experts.data.graphs.graph import Graph
+from hetero_experts.data.metapaths.operators import spmm
+from hetero_experts.data.metapaths.paths import MetaPath, Step, steps_from
+from hetero_experts.data.metapaths.reach import Reach
 from hetero_experts.errors import InputError
-from hetero_experts.learning.attributes import (
+from hetero_experts.learning.embeddings.attributes import (
     AttributeEncoder,
     inverse_frequencies,
     side_by_side,
@@ -94,7 +94,7 @@ class NodeEncoder:
                 raise InputError(f"The attributes of {self.node_type!r} are missing.")
             blocks = self.attributes.blocks(graph.attributes[self.node_type])
         blocks.append(tf_idf(incidence(graph, self.node_type, self.neighbours), self.rarity))
-        return multiply(side_by_side(blocks), self.basis)
+        return spmm(side_by_side(blocks), self.basis)
 
     def summary(self) -> pd.DataFrame:
         origins = ["attributes"] * (self.attributes is not None)

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import torch
 
-from hetero_experts.data.graph import Graph
-from hetero_experts.data.metapaths import Step, steps_from
+from hetero_experts.data.graphs.graph import Graph
+from hetero_experts.data.metapaths.paths import Step, steps_from
 from hetero_experts.learning.embeddings.base import incidence, summary_row
 from hetero_experts.learning.embeddings.descent import one_thread
 from hetero_experts.learning.embeddings.numbering import first_numbers

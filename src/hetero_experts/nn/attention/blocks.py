@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from hetero_experts.nn.attention.kernels import product, take
+from hetero_experts.nn.kernels import product, take
 
 TILE_ROWS = 256
 # oneDNN compiles a kernel for each shape, so tiles are cut at multiples of this many columns.

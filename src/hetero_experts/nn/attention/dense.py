@@ -9,9 +9,9 @@ from torch import Tensor
 from hetero_experts.nn.attention import factorised
 from hetero_experts.nn.attention.base import Neighbourhoods
 from hetero_experts.nn.attention.blocks import Block, Masked
-from hetero_experts.nn.attention.kernels import take
 from hetero_experts.nn.attention.reconstruction import reconstruction_cosines
-from hetero_experts.nn.attention.sampling import survivors
+from hetero_experts.nn.kernels import take
+from hetero_experts.nn.masks import keep_mask
 
 
 class BlockDiagonal(Neighbourhoods):
@@ -57,7 +57,7 @@ class BlockDiagonal(Neighbourhoods):
     def drop_edges(self, rate: float, generator: torch.Generator) -> "BlockDiagonal":
         blocks = []
         for block in self.blocks:
-            kept = survivors(block.size**2, rate, generator).to(self.order.device)
+            kept = keep_mask(block.size**2, rate, generator).to(self.order.device)
             mask = kept.view(torch.uint8).view(block.size, -1).bitwise_and_(block.mask)
             blocks.append(Masked(mask.fill_diagonal_(1)))
         return BlockDiagonal(self.order, blocks)

@@ -16,7 +16,7 @@ from torch.utils.checkpoint import checkpoint
 
 from hetero_experts.nn.attention.base import NEGATIVE_SLOPE
 from hetero_experts.nn.attention.blocks import TILE_ROWS, Block
-from hetero_experts.nn.attention.kernels import take
+from hetero_experts.nn.kernels import take
 
 # The share of a float's range of exponents that the senders' factors may span.
 _USABLE_RANGE = 0.7

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from hetero_experts.nn.attention.base import Neighbourhoods
-from hetero_experts.nn.attention.kernels import linear
+from hetero_experts.nn.kernels import linear
 
 
 class GraphAttention(nn.Module):

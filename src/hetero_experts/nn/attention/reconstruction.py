@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 from torch.utils.checkpoint import checkpoint
 
-from hetero_experts.nn.attention.kernels import linear, product
+from hetero_experts.nn.kernels import linear, product
 
 STRIP_ROWS = 256
 # Sampled rows serve large graphs, where a strip should be no larger than the embeddings.

@@ -9,9 +9,16 @@ from torch.autograd.function import once_differentiable
 from torch.nn import functional as F
 
 from hetero_experts.nn.attention.base import NEGATIVE_SLOPE, Neighbourhoods
-from hetero_experts.nn.attention.kernels import take
 from hetero_experts.nn.attention.reconstruction import reconstruction_cosines
-from hetero_experts.nn.attention.sampling import survivors
+from hetero_experts.nn.kernels import take
+from hetero_experts.nn.masks import keep_mask
+from hetero_experts.nn.sparse import (
+    reduce_rows,
+    row_starts_of,
+    spmm,
+    stacked_starts,
+    transposing_order,
+)
 
 
 class EdgeList(Neighbourhoods):
@@ -21,8 +28,8 @@ class EdgeList(Neighbourhoods):
         self.num_nodes = num_nodes
         self.receivers = receivers
         self.senders = senders
-        self.degrees = receivers.bincount(minlength=num_nodes)
-        self.row_starts = F.pad(self.degrees.cumsum(0), (1, 0))
+        self.row_starts = row_starts_of(receivers, num_nodes)
+        self.degrees = self.row_starts.diff()
 
     @property
     def num_edges(self) -> int:
@@ -31,7 +38,7 @@ class EdgeList(Neighbourhoods):
     @cached_property
     def by_sender(self) -> Tensor:
         """``[num_edges]``, the position here of each edge of ``transposed``."""
-        return self.senders.int().argsort(stable=True)
+        return transposing_order(self.senders)
 
     @cached_property
     def transposed(self) -> "EdgeList":
@@ -43,7 +50,7 @@ class EdgeList(Neighbourhoods):
         return _EdgeAttention.apply(self, sender_scores, receiver_scores, values)
 
     def aggregate(self, x: Tensor) -> Tensor:
-        return F.embedding_bag(self.senders, x.detach(), self.row_starts[:-1], mode="sum")
+        return spmm(self.row_starts, self.senders, None, x.detach())
 
     def rows(self, nodes: Tensor, dtype: torch.dtype) -> Tensor:
         degrees = self.degrees[nodes]
@@ -55,7 +62,7 @@ class EdgeList(Neighbourhoods):
         return rows
 
     def drop_edges(self, rate: float, generator: torch.Generator) -> "EdgeList":
-        kept = survivors(self.num_edges, rate, generator).to(self.senders.device)
+        kept = keep_mask(self.num_edges, rate, generator).to(self.senders.device)
         (edges,) = (kept | (self.senders == self.receivers)).nonzero(as_tuple=True)
         return EdgeList(self.receivers[edges], self.senders[edges], self.num_nodes)
 
@@ -72,19 +79,14 @@ class EdgeList(Neighbourhoods):
 
     def reduce(self, per_edge: Tensor, how: str) -> Tensor:
         """Reduce ``[heads, num_edges]`` over each receiver's edges, to ``[heads, num_nodes]``."""
-        offsets = self.row_starts.expand(len(per_edge), -1).contiguous()
-        return torch.segment_reduce(per_edge, how, offsets=offsets, axis=1, unsafe=True)
+        return reduce_rows(self.row_starts, per_edge, how)
 
     def weighted_sums(self, weights: Tensor, values: Tensor) -> Tensor:
         """Sum senders' ``[num_nodes, heads, dim]`` values with ``[heads, num_edges]`` weights."""
         heads = torch.arange(len(weights), device=weights.device)[:, None]
-        sums = F.embedding_bag(
-            (self.senders * len(weights) + heads).flatten(),
-            values.flatten(0, 1),
-            (self.row_starts[:-1] + heads * self.num_edges).flatten(),
-            mode="sum",
-            per_sample_weights=weights.flatten(),
-        )
+        starts = stacked_starts(self.row_starts, len(weights), self.num_edges)
+        columns = (self.senders * len(weights) + heads).flatten()
+        sums = spmm(starts, columns, weights.flatten(), values.flatten(0, 1))
         return sums.unflatten(0, (len(weights), self.num_nodes)).transpose(0, 1)
 
 

@@ -8,8 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from hetero_experts.nn.attention.base import NEGATIVE_SLOPE
-from hetero_experts.nn.attention.kernels import linear
 from hetero_experts.nn.choe.autoencoder import SemanticAttention
+from hetero_experts.nn.kernels import linear
 
 HECO_GAIN = 2**0.5
 _PRIOR_VARIANCE = 10.0
@@ -111,7 +111,7 @@ class NeighbourAttention(nn.Module):
         return F.elu((weights[:, None] @ others).squeeze(1))
 
 
-class Classifier(nn.Module):
+class TrialClassifier(nn.Module):
     """A linear classifier for each trial, starting from zero.
 
     Its inputs are centred and scaled by fixed amounts, so that one learning rate suits every

@@ -8,8 +8,8 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 from torch.nn import functional as F
 
-from hetero_experts.nn.attention.kernels import linear, product
 from hetero_experts.nn.baselines.operators import Propagate
+from hetero_experts.nn.kernels import linear, product
 
 _STRIP_ROWS = 128
 _BANDWIDTHS = (0.25, 0.5, 1.0, 2.0, 4.0)

@@ -8,10 +8,10 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
-from torch.nn import functional as F
 
-from hetero_experts.nn.attention.kernels import product
-from hetero_experts.nn.attention.sampling import survivors
+from hetero_experts.nn.kernels import product
+from hetero_experts.nn.masks import keep_mask
+from hetero_experts.nn.sparse import row_starts_of, spmm, transposing_order
 
 Propagate = Callable[[Tensor], Tensor]
 """Takes ``[senders, dim]`` vectors along the edges of a graph, to ``[receivers, dim]``."""
@@ -57,7 +57,7 @@ class Dense(Operator):
         return product(x.T.contiguous(), self.matrix).T
 
     def drop_edges(self, rate: float) -> "Dense":
-        kept = survivors(self.matrix.numel(), rate, torch.default_generator).view(self.shape)
+        kept = keep_mask(self.matrix.numel(), rate, torch.default_generator).view(self.shape)
         mask = kept.fill_diagonal_(True).view(torch.uint8)
         return Dense(mask.to(self.matrix).mul_(self.matrix))
 
@@ -69,25 +69,22 @@ class Sparse(Operator):
         self, receivers: Tensor, senders: Tensor, weights: Tensor, shape: tuple[int, int]
     ) -> None:
         self.receivers, self.senders, self.weights, self.shape = receivers, senders, weights, shape
-        self.row_starts = F.pad(receivers.bincount(minlength=shape[0]).cumsum(0), (1, 0))[:-1]
+        self.row_starts = row_starts_of(receivers, shape[0])
 
     @cached_property
     def transposed(self) -> "Sparse":
-        order = self.senders.int().argsort(stable=True)
+        order = transposing_order(self.senders)
         ends = self.senders[order], self.receivers[order]
         return Sparse(*ends, self.weights[order], self.shape[::-1])
 
     def times(self, x: Tensor) -> Tensor:
-        x = x.detach().contiguous()
-        return F.embedding_bag(
-            self.senders, x, self.row_starts, mode="sum", per_sample_weights=self.weights
-        )
+        return spmm(self.row_starts, self.senders, self.weights, x.detach())
 
     def transpose_times(self, x: Tensor) -> Tensor:
         return self.transposed.times(x)
 
     def drop_edges(self, rate: float) -> "Sparse":
-        kept = survivors(len(self.senders), rate, torch.default_generator).to(self.senders.device)
+        kept = keep_mask(len(self.senders), rate, torch.default_generator).to(self.senders.device)
         kept |= self.senders == self.receivers
         return Sparse(self.receivers[kept], self.senders[kept], self.weights[kept], self.shape)
 

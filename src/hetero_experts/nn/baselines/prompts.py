@@ -7,8 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from hetero_experts.nn.attention import GraphAttention, Neighbourhoods
-from hetero_experts.nn.attention.kernels import linear
 from hetero_experts.nn.baselines.layers import Linear, glorot
+from hetero_experts.nn.kernels import linear
 
 
 def prototypes(x: Tensor, codes: Tensor, classes: int) -> Tensor:

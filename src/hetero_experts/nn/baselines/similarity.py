@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from hetero_experts.nn.attention.kernels import linear, product
+from hetero_experts.nn.kernels import linear, product
 
 _STRIP_ROWS = 1024
 

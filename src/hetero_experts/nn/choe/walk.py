@@ -8,6 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from hetero_experts.nn.sparse import spmm
+
 
 class Factor(NamedTuple):
     """One step's transition matrix, in CSR form."""
@@ -42,11 +44,9 @@ class Walk:
 
     def aggregate(self, x: Tensor) -> Tensor:
         """Return ``P @ x``, in time linear in the factors' entries."""
-        moved = x.contiguous()
-        for starts, columns, chances in reversed(self.factors):
-            moved = F.embedding_bag(
-                columns, moved, starts[:-1], mode="sum", per_sample_weights=chances
-            )
+        moved = x
+        for factor in reversed(self.factors):
+            moved = spmm(*factor, moved)
         return moved.addcmul_(self.stays, x)
 
     def from_others(self, x: Tensor) -> Tensor:

@@ -11,9 +11,15 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
-from torch.nn import functional as F
 
-from hetero_experts.nn.attention.kernels import take
+from hetero_experts.nn.kernels import take
+from hetero_experts.nn.sparse import (
+    reduce_rows,
+    row_starts_of,
+    spmm,
+    stacked_starts,
+    transposing_order,
+)
 
 # Scores no larger than this need no shift before they are exponentiated.
 _SAFE_SCORE = 30
@@ -81,9 +87,7 @@ def _spread(edges: Edges, per_edge: Tensor, how: str) -> Tensor:
     """Reduce ``[heads, edges]`` over each receiver's edges, and give each edge its result."""
     if not per_edge.numel():
         return per_edge
-    offsets = edges.row_starts.expand(len(per_edge), -1).contiguous()
-    reduced = torch.segment_reduce(per_edge, how, offsets=offsets, axis=1, unsafe=True)
-    return take(reduced, edges.receivers)
+    return take(reduce_rows(edges.row_starts, per_edge, how), edges.receivers)
 
 
 class _Softmax(torch.autograd.Function):
@@ -107,18 +111,6 @@ class _Softmax(torch.autograd.Function):
         return None, scaled.addcmul_(shares, _spread(ctx.edges, scaled, "sum"), value=-1)
 
 
-def _bags(indices: Tensor, table: Tensor, starts: Tensor, weights: Tensor) -> Tensor:
-    """Weighted sums of runs of a table's rows. Detached inputs select the fastest kernel."""
-    return F.embedding_bag(
-        indices.flatten(),
-        table.detach().contiguous(),
-        starts,
-        mode="sum",
-        per_sample_weights=weights.detach().flatten(),
-        include_last_offset=True,
-    )
-
-
 def _dots(starts: Tensor, columns: Tensor, left: Tensor, right: Tensor) -> Tensor:
     """The entries of ``left @ right.T`` at the places of a matrix in compressed rows."""
     zeros, shape = left.new_zeros(len(columns)), (len(left), len(right))
@@ -135,29 +127,28 @@ class _Sums(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, edges: Edges, shares: Tensor, values: Tensor) -> Tensor:
-        heads = torch.arange(len(shares), dtype=edges.senders.dtype, device=shares.device)[:, None]
         senders = torch.cat([edges.senders] * len(shares))
-        starts = F.pad((edges.row_starts[1:] + heads * len(edges.senders)).flatten(), (1, 0))
+        starts = stacked_starts(edges.row_starts, len(shares), len(edges.senders))
         ctx.edges = edges
-        ctx.save_for_backward(shares, values, heads, senders, starts)
-        sums = _bags(senders, values, starts, shares)
+        ctx.save_for_backward(shares, values, senders, starts)
+        sums = spmm(starts, senders, shares.detach().flatten(), values.detach())
         return sums.unflatten(0, (len(shares), edges.num_receivers))
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor | None, Tensor | None]:
-        shares, values, heads, senders, starts = ctx.saved_tensors
+        shares, values, senders, starts = ctx.saved_tensors
         edges, grad = ctx.edges, grad.flatten(0, 1).contiguous()
         by_share = by_value = None
         if ctx.needs_input_grad[1]:
             by_share = _dots(starts, senders, grad, values).view_as(shares)
         if ctx.needs_input_grad[2]:
-            order = edges.senders.argsort(stable=True)
-            counts = edges.senders.bincount(minlength=len(values)) * len(heads)
-            by_value = _bags(
-                (edges.receivers.gather(0, order) + heads * edges.num_receivers).T,
+            order = transposing_order(edges.senders)
+            heads = torch.arange(len(shares), dtype=senders.dtype, device=shares.device)[:, None]
+            by_value = spmm(
+                row_starts_of(edges.senders, len(values)) * len(shares),
+                (edges.receivers.gather(0, order) + heads * edges.num_receivers).T.flatten(),
+                take(shares.detach(), order).T.flatten(),
                 grad,
-                F.pad(counts.cumsum(0, dtype=senders.dtype), (1, 0)),
-                take(shares, order).T,
             )
         return None, by_share, by_value

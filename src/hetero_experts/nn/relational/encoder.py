@@ -9,8 +9,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from hetero_experts.nn.attention.kernels import linear
 from hetero_experts.nn.dropout import Dropout
+from hetero_experts.nn.kernels import linear
 from hetero_experts.nn.relational.edges import Edges, Hop
 
 # A receiver holds vectors where an edge holds numbers, so it fills a chunk as this many edges do.

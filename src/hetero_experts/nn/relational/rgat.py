@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from hetero_experts.nn.attention.base import NEGATIVE_SLOPE
-from hetero_experts.nn.attention.kernels import take
+from hetero_experts.nn.kernels import take
 from hetero_experts.nn.relational.edges import Edges
 from hetero_experts.nn.relational.encoder import RelationalEncoder, States, Update, glorot, mapped
 

@@ -6,7 +6,7 @@ from functools import reduce
 import torch
 from torch import Tensor, nn
 
-from hetero_experts.nn.attention.kernels import take
+from hetero_experts.nn.kernels import take
 from hetero_experts.nn.relational.edges import Edges
 from hetero_experts.nn.relational.encoder import RelationalEncoder, States, Update, glorot, mapped
 from hetero_experts.nn.relational.lengths import inverse, length, unit

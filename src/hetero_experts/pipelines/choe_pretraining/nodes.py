@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from hetero_experts.data.graph import Graph
-from hetero_experts.data.views import ViewPlan, build_views
+from hetero_experts.data.graphs.graph import Graph
+from hetero_experts.data.metapaths.views import ViewPlan, build_views
 from hetero_experts.learning import baselines
 
 

@@ -2,7 +2,7 @@
 
 from kedro.pipeline import Node, Pipeline
 
-from hetero_experts.learning.pretraining import pretrain
+from hetero_experts.learning.choe.pretraining import pretrain
 from hetero_experts.pipelines import of_method
 from hetero_experts.pipelines.choe_pretraining import nodes
 

@@ -4,26 +4,32 @@ import numpy as np
 import pandas as pd
 
 from hetero_experts.config import AlignmentSettings, EmbeddingSettings
-from hetero_experts.data.channels import ChannelPlan
-from hetero_experts.data.graph import Graph
-from hetero_experts.data.pairs import Pairs
-from hetero_experts.data.targets import Targets
-from hetero_experts.data.tasks import NodeTask
+from hetero_experts.data.channels.plan import ChannelPlan
+from hetero_experts.data.graphs.graph import Graph
+from hetero_experts.data.tasks.nodes import NodeTask
+from hetero_experts.data.tasks.pairs import Pairs
+from hetero_experts.data.tasks.targets import Targets
 from hetero_experts.learning import embeddings
 from hetero_experts.progress import console
-from hetero_experts.workflow.footprint import check_fits, estimate_channels
-from hetero_experts.workflow.overview import Overview
+from hetero_experts.workflow.overview.display import Overview
+from hetero_experts.workflow.overview.footprint import check_fits, estimate_training
 
 
 def estimate_memory(
     graph: Graph, plan: ChannelPlan, training: Targets | Pairs, settings: EmbeddingSettings
 ) -> pd.DataFrame:
     """Show what the channels will take, and refuse those that cannot fit."""
-    sizes = (0, len(training)) if isinstance(training, Pairs) else (len(training.classes), 0)
-    footprint = estimate_channels(graph, plan, settings, *sizes)
+    footprint = estimate_training(graph, plan, training, settings)
     console.print(f"{'Channels':<11}{'; '.join(Overview.channel_lines(footprint))}")
     check_fits(footprint, plan)
     return footprint
+
+
+def fit_embeddings(
+    graph: Graph, plan: ChannelPlan, settings: EmbeddingSettings, footprint: pd.DataFrame
+) -> dict[str, embeddings.Encoder]:
+    """Fit each type's encoder. It waits for the ``footprint``, which refuses a job too large."""
+    return embeddings.fit_embeddings(graph, plan, settings)
 
 
 def fit_alignment(

@@ -2,10 +2,10 @@
 
 from kedro.pipeline import Node, Pipeline
 
-from hetero_experts.data.propagation import propagate_features
-from hetero_experts.learning.banks import fit_diffusion
-from hetero_experts.learning.embeddings import embed_nodes, fit_embeddings, measure_nodes
-from hetero_experts.learning.inputs import label_channels
+from hetero_experts.data.channels.propagation import propagate_features
+from hetero_experts.learning.choe.banks import fit_diffusion
+from hetero_experts.learning.embeddings import embed_nodes, measure_nodes
+from hetero_experts.learning.hope.inputs import label_channels
 from hetero_experts.pipelines import FEW_SHOT, ROLES, of_method
 from hetero_experts.pipelines.embeddings import nodes
 
@@ -41,8 +41,8 @@ def create_pipeline() -> Pipeline:
             name="estimate_memory",
         ),
         Node(
-            fit_embeddings,
-            ["hope.graph", "hope.channel_plan", "params:embeddings"],
+            nodes.fit_embeddings,
+            ["hope.graph", "hope.channel_plan", "params:embeddings", "hope.footprint"],
             "hope.encoders",
             name="fit_embeddings",
         ),

@@ -5,18 +5,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hetero_experts.data.dataset import Task
-from hetero_experts.data.graph import Graph
-from hetero_experts.data.shots import Shots
-from hetero_experts.data.tasks import NodeTask, Split
+from hetero_experts.data.graphs.graph import Graph
+from hetero_experts.data.tasks.dataset import Task
+from hetero_experts.data.tasks.nodes import NodeTask, Split
+from hetero_experts.data.tasks.shots import Shots
 from hetero_experts.learning.baselines import Adapted
-from hetero_experts.learning.inputs import Prepared
-from hetero_experts.learning.tuning import Prompts
-from hetero_experts.workflow.findings import HopeFindings
-from hetero_experts.workflow.link_scoring import LinkScores
-from hetero_experts.workflow.predictions import prediction_table
+from hetero_experts.learning.choe.prompt_tuning import Prompts
+from hetero_experts.learning.hope.inputs import Prepared
+from hetero_experts.workflow.evaluation.findings import HopeFindings
+from hetero_experts.workflow.evaluation.link_scoring import LinkScores
+from hetero_experts.workflow.evaluation.predictions import prediction_table
+from hetero_experts.workflow.evaluation.scoring import Scores, score_trials
 from hetero_experts.workflow.problems import AnySplit, Encoders, Model, inspect, problem_of
-from hetero_experts.workflow.scoring import Scores, score_trials
 
 
 def predict_nodes(

@@ -4,7 +4,7 @@ from kedro.pipeline import Node, Pipeline
 
 from hetero_experts.pipelines import METHODS, PREPARED, of_method
 from hetero_experts.pipelines.evaluation import nodes
-from hetero_experts.workflow.findings import inspect_baseline, inspect_prompts
+from hetero_experts.workflow.evaluation.findings import inspect_baseline, inspect_prompts
 from hetero_experts.workflow.report import render_run_report
 
 _TRIALS = ("target.graph", "target.task", "target.split", "choe.shots")

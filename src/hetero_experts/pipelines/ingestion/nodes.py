@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from hetero_experts.data.dataset import Task
-from hetero_experts.data.graph import Graph
-from hetero_experts.data.pairs import Pairs
+from hetero_experts.data.graphs.graph import Graph
 from hetero_experts.data.readers import Location
-from hetero_experts.data.targets import Targets
+from hetero_experts.data.tasks.dataset import Task
+from hetero_experts.data.tasks.pairs import Pairs
+from hetero_experts.data.tasks.targets import Targets
 from hetero_experts.progress import console
-from hetero_experts.workflow.overview import Overview
+from hetero_experts.workflow.overview.display import Overview
 from hetero_experts.workflow.problems import AnySplit, problem_of, summarise
 
 

@@ -1,16 +1,17 @@
 """Nodes of the meta-path stage."""
 
 from hetero_experts.config import ChannelSettings, NamedPaths, ViewSettings
-from hetero_experts.data import channels, views
-from hetero_experts.data.dataset import Task
-from hetero_experts.data.graph import Graph
+from hetero_experts.data.channels import plan
+from hetero_experts.data.graphs.graph import Graph
+from hetero_experts.data.metapaths import views
+from hetero_experts.data.tasks.dataset import Task
 
 
 def plan_channels(
     graph: Graph, task: Task, named: NamedPaths, settings: ChannelSettings
-) -> channels.ChannelPlan:
+) -> plan.ChannelPlan:
     """Choose the paths that HOPE's backbone propagates along, and estimate their sizes."""
-    return channels.plan_channels(graph, task.ends, named, settings)
+    return plan.plan_channels(graph, task.ends, named, settings)
 
 
 def plan_views(

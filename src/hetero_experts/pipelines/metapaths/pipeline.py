@@ -2,8 +2,8 @@
 
 from kedro.pipeline import Node, Pipeline
 
-from hetero_experts.data.propagation import build_operators
-from hetero_experts.learning.experts import prepare_views
+from hetero_experts.data.channels.propagation import build_operators
+from hetero_experts.learning.choe.experts import prepare_views
 from hetero_experts.pipelines import ROLES, of_method
 from hetero_experts.pipelines.metapaths import nodes
 

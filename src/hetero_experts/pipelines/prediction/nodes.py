@@ -5,7 +5,7 @@ import pandas as pd
 from hetero_experts.config import PredictionSettings
 from hetero_experts.data.readers import Location
 from hetero_experts.workflow.estimators import FewShotClassifier, LinkPredictor, NodeClassifier
-from hetero_experts.workflow.predictions import prediction_table
+from hetero_experts.workflow.evaluation.predictions import prediction_table
 
 
 def predict(

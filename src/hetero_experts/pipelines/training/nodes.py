@@ -3,12 +3,12 @@
 from typing import Any
 
 from hetero_experts.config import HopeSettings
-from hetero_experts.data.graph import Graph
-from hetero_experts.data.pairs import Pairs
-from hetero_experts.data.targets import Targets
-from hetero_experts.data.views import ViewPlan, build_views
+from hetero_experts.data.graphs.graph import Graph
+from hetero_experts.data.metapaths.views import ViewPlan, build_views
+from hetero_experts.data.tasks.pairs import Pairs
+from hetero_experts.data.tasks.targets import Targets
 from hetero_experts.learning import baselines
-from hetero_experts.learning.inputs import Prepared
+from hetero_experts.learning.hope.inputs import Prepared
 from hetero_experts.workflow import problems
 
 

@@ -2,12 +2,12 @@
 
 from kedro.pipeline import Node, Pipeline
 
-from hetero_experts.data.shots import choose_shots
-from hetero_experts.learning.routing import fit_router
-from hetero_experts.learning.tuning import tune_prompts
+from hetero_experts.data.tasks.shots import choose_shots
+from hetero_experts.learning.choe.prompt_tuning import tune_prompts
+from hetero_experts.learning.choe.routing import fit_router
 from hetero_experts.pipelines import PREPARED, of_method
 from hetero_experts.pipelines.training import nodes
-from hetero_experts.workflow.bundles import bundle_choe, bundle_hope
+from hetero_experts.workflow.estimators.bundles import bundle_choe, bundle_hope
 
 
 def create_pipeline() -> Pipeline:

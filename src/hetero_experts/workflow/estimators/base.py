@@ -1,7 +1,7 @@
 """What all estimators share: settings from keywords, saving, and answering by id."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
@@ -11,13 +11,13 @@ import pandas as pd
 
 from hetero_experts import storage
 from hetero_experts.config import Settings
-from hetero_experts.data.graph import Graph
-from hetero_experts.data.schema import Schema
+from hetero_experts.data.graphs.graph import Graph
+from hetero_experts.data.graphs.schema import Schema
 from hetero_experts.errors import InputError, lookup
-from hetero_experts.learning.calibration import Calibration
-from hetero_experts.learning.metrics import Rule
+from hetero_experts.learning.metrics.calibration import Calibration
+from hetero_experts.learning.metrics.classification import Rule
 from hetero_experts.progress import notify
-from hetero_experts.workflow.predictions import predicted_labels
+from hetero_experts.workflow.evaluation.predictions import predicted_labels
 
 _FILE = "model.safetensors"
 
@@ -86,25 +86,6 @@ def load_model(folder: str | PathLike[str]) -> Any:
     """Read the estimator that ``save`` stored in a folder."""
     stored = storage.load(Path(folder) / _FILE)
     return lookup(Estimator._kinds, stored["kind"], "kind of model").from_state(stored["state"])
-
-
-def nest(keywords: Mapping[str, Any], *places: str) -> dict[str, Any]:
-    """Sort keyword arguments into their groups of settings.
-
-    Args:
-        keywords: Settings under their last names, such as ``epochs``.
-        places: Their possible groups, or single settings as ``group.name`` or ``.name``.
-    """
-    groups: dict[str, str] = {}
-    for place in places:
-        group, _, only = place.partition(".")
-        names = [only] if only else type(getattr(Settings(), group)).model_fields
-        groups |= dict.fromkeys(names, group)
-    nested: dict[str, Any] = {}
-    for name, value in keywords.items():
-        group = lookup(groups, name, "setting")
-        (nested.setdefault(group, {}) if group else nested)[name] = value
-    return nested
 
 
 class Predictor(Estimator[Model], ABC, Generic[Model, Prepared]):

@@ -7,26 +7,26 @@ import numpy as np
 import pandas as pd
 
 from hetero_experts.config import ChoeSettings, Settings
-from hetero_experts.data.giveaways import check_giveaways
-from hetero_experts.data.graph import Graph
-from hetero_experts.data.schema import Schema
-from hetero_experts.data.shots import given_shots
-from hetero_experts.data.targets import clean_labels, encode_training
-from hetero_experts.data.views import ViewPlan, plan_views
+from hetero_experts.data.graphs.graph import Graph
+from hetero_experts.data.graphs.schema import Schema
+from hetero_experts.data.metapaths.views import ViewPlan, plan_views
+from hetero_experts.data.tasks.leakage import check_leakage
+from hetero_experts.data.tasks.shots import given_shots
+from hetero_experts.data.tasks.targets import clean_labels, encode_training
 from hetero_experts.errors import InputError
-from hetero_experts.learning.banks import Diffusion, fit_diffusion
-from hetero_experts.learning.calibration import Calibration
-from hetero_experts.learning.checkpoints import checkpointed
+from hetero_experts.learning.choe.banks import Diffusion, fit_diffusion
+from hetero_experts.learning.choe.experts import Banks, Views, prepare_views, walks_of
+from hetero_experts.learning.choe.pretraining import Pool, pretrain
+from hetero_experts.learning.choe.prompt_tuning import Prompts, tune_prompts
+from hetero_experts.learning.choe.routing import Router, fit_router
 from hetero_experts.learning.embeddings import NodeEncoder, fit_alignment
-from hetero_experts.learning.experts import Banks, Views, prepare_views, walks_of
-from hetero_experts.learning.pretraining import Pool, pretrain
-from hetero_experts.learning.routing import Router, fit_router
-from hetero_experts.learning.tuning import Prompts, tune_prompts
+from hetero_experts.learning.metrics.calibration import Calibration
+from hetero_experts.learning.training.checkpoints import checkpointed
 from hetero_experts.nn.choe.walk import Walk
 from hetero_experts.progress import notify
 from hetero_experts.storage import storable
-from hetero_experts.workflow.estimators.base import Estimator, Folder, NodePredictor, nest
-from hetero_experts.workflow.presets import resolve_settings
+from hetero_experts.workflow.estimators.base import Estimator, Folder, NodePredictor
+from hetero_experts.workflow.presets import nest, resolve_settings
 
 _DRAWS = ("protocol", "shots", "trials")
 _TUNING = [f"choe.{name}" for name in ChoeSettings.model_fields if name not in _DRAWS]
@@ -143,7 +143,7 @@ class FewShotClassifier(NodePredictor[FewShotState, Routed], kind="few_shot_clas
         shots = given_shots(graph, node_type, labels)
         others = labels.iloc[:0] if validation is None else clean_labels(validation)
         _, held_out = encode_training(graph, node_type, labels, others)
-        notify(*check_giveaways(graph, node_type, labels))
+        notify(*check_leakage(graph, node_type, labels))
         plan, encoder, diffusion, views, banks = _fit_inputs(graph, node_type, settings)
         router, routed = fit_router(source.pool, views, banks, settings.routing, settings.device)
         prompts = tune_prompts(router, routed, shots, settings.choe, settings.device)

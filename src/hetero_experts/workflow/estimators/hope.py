@@ -7,23 +7,21 @@ import numpy as np
 import pandas as pd
 
 from hetero_experts.config import Settings
-from hetero_experts.data.channels import ChannelPlan, plan_channels
-from hetero_experts.data.giveaways import check_giveaways
-from hetero_experts.data.graph import Graph
-from hetero_experts.data.schema import Schema
-from hetero_experts.data.targets import clean_labels, encode_labels, encode_training
-from hetero_experts.data.tasks import hold_out
-from hetero_experts.learning.calibration import Calibration
-from hetero_experts.learning.checkpoints import checkpointed
-from hetero_experts.learning.embeddings import Encoder, fit_embeddings
-from hetero_experts.learning.inputs import Inputs, Prepared
-from hetero_experts.learning.metrics import Rule
-from hetero_experts.learning.supervised import Classifier, train_classifier
+from hetero_experts.data.channels.plan import ChannelPlan
+from hetero_experts.data.graphs.graph import Graph
+from hetero_experts.data.graphs.schema import Schema
+from hetero_experts.data.tasks.leakage import check_leakage
+from hetero_experts.data.tasks.nodes import hold_out
+from hetero_experts.data.tasks.targets import clean_labels, encode_labels, encode_training
+from hetero_experts.learning.embeddings import Encoder
+from hetero_experts.learning.hope.inputs import Inputs, Prepared
+from hetero_experts.learning.hope.nodes import Classifier
+from hetero_experts.learning.metrics.calibration import Calibration
+from hetero_experts.learning.metrics.classification import Rule
 from hetero_experts.progress import notify
 from hetero_experts.storage import storable
 from hetero_experts.workflow.estimators.base import Folder, NodePredictor
 from hetero_experts.workflow.estimators.supervised import Supervised
-from hetero_experts.workflow.footprint import check_fits, estimate_channels
 
 
 @storable("node_classifier")
@@ -50,6 +48,7 @@ class NodeClassifier(Supervised, NodePredictor[HopeState, Inputs], kind="node_cl
     hold out.
     """
 
+    _task = "nodes"
     _split = ("validation",)
 
     def fit(
@@ -78,20 +77,11 @@ class NodeClassifier(Supervised, NodePredictor[HopeState, Inputs], kind="node_cl
         else:
             validation = clean_labels(validation)
         training, held_out = encode_training(graph, node_type, labels, validation)
-        notify(*check_giveaways(graph, node_type, labels))
-
-        plan = plan_channels(graph, [node_type], (), settings.channels)
-        check_fits(
-            estimate_channels(graph, plan, settings.embeddings, len(training.classes), 0), plan
+        notify(*check_leakage(graph, node_type, labels))
+        encoders, prepared, classifier = self._train(
+            graph, [node_type], training, held_out, checkpoints
         )
-        encoders = fit_embeddings(graph, plan, settings.embeddings)
-        prepared = Prepared.of(graph, plan, encoders, training)
-        with checkpointed(checkpoints, graph.fingerprint, plan, training, held_out, settings):
-            hardware = settings.device, settings.precision
-            classifier = train_classifier(
-                prepared, held_out, settings.hope, settings.seed, *hardware
-            )
-        state = HopeState(settings, plan, encoders, labels, classifier, Schema.of(graph))
+        state = HopeState(settings, prepared.plan, encoders, labels, classifier, Schema.of(graph))
         return self._keep(state, (graph.fingerprint, classifier.inputs(prepared)))
 
     @property

@@ -9,22 +9,20 @@ import pandas as pd
 from scipy import special
 
 from hetero_experts.config import Settings
-from hetero_experts.data.channels import ChannelPlan, plan_channels
-from hetero_experts.data.graph import Graph, Relation
-from hetero_experts.data.links import split_training
-from hetero_experts.data.pairs import Pairs, find_relation
-from hetero_experts.data.schema import Schema
+from hetero_experts.data.channels.plan import ChannelPlan
+from hetero_experts.data.graphs.graph import Graph, Relation
+from hetero_experts.data.graphs.schema import Schema
+from hetero_experts.data.tasks.links import split_training
+from hetero_experts.data.tasks.pairs import Pairs, find_relation
 from hetero_experts.errors import InputError
-from hetero_experts.learning.calibration import Calibration
-from hetero_experts.learning.checkpoints import checkpointed
-from hetero_experts.learning.embeddings import Encoder, fit_embeddings
-from hetero_experts.learning.inputs import Prepared
-from hetero_experts.learning.linking import LinkModel, train_link_model
-from hetero_experts.learning.ranking import best_targets
+from hetero_experts.learning.embeddings import Encoder
+from hetero_experts.learning.hope.inputs import Prepared
+from hetero_experts.learning.hope.links import LinkModel
+from hetero_experts.learning.hope.ranking import best_targets
+from hetero_experts.learning.metrics.calibration import Calibration
 from hetero_experts.storage import storable
 from hetero_experts.workflow.estimators.base import Folder, Predictor
 from hetero_experts.workflow.estimators.supervised import Supervised
-from hetero_experts.workflow.footprint import check_fits, estimate_channels
 
 
 @storable("link_predictor")
@@ -51,6 +49,7 @@ class LinkPredictor(Supervised, Predictor[LinkState, Prepared], kind="link_predi
     ``max_supervision`` and ``negatives``.
     """
 
+    _task = "links"
     _split = ("validation_edges", "supervision", "max_supervision", "negatives")
 
     def fit(
@@ -72,18 +71,13 @@ class LinkPredictor(Supervised, Predictor[LinkState, Prepared], kind="link_predi
         settings, relation = self.settings, find_relation(graph, relation)
         given = None if validation is None else _edges(graph, relation, validation)
         split = split_training(graph, relation, settings.split, given)
-        graph = split.training_graph(graph)
-
-        plan = plan_channels(graph, [relation.source, relation.target], (), settings.channels)
-        check_fits(estimate_channels(graph, plan, settings.embeddings, 0, len(split.train)), plan)
-        encoders = fit_embeddings(graph, plan, settings.embeddings)
-        prepared = Prepared.of(graph, plan, encoders, split.train)
-        with checkpointed(checkpoints, graph.fingerprint, plan, split, settings):
-            hardware = settings.device, settings.precision
-            model = train_link_model(
-                prepared, split.validation, settings.hope, settings.seed, *hardware
-            )
-        return self._keep(LinkState(settings, relation, plan, encoders, model, Schema.of(graph)))
+        graph, ends = split.training_graph(graph), (relation.source, relation.target)
+        encoders, prepared, model = self._train(
+            graph, ends, split.train, split.validation, checkpoints
+        )
+        return self._keep(
+            LinkState(settings, relation, prepared.plan, encoders, model, Schema.of(graph))
+        )
 
     @property
     def relation(self) -> Relation:

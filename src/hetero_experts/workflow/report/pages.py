@@ -8,13 +8,13 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from hetero_experts.config import flatten
-from hetero_experts.data.dataset import Task
-from hetero_experts.data.graph import Graph
-from hetero_experts.learning.link_metrics import HITS
-from hetero_experts.workflow.findings import BaselineFindings, ChoeFindings, HopeFindings
+from hetero_experts.data.graphs.graph import Graph
+from hetero_experts.data.tasks.dataset import Task
+from hetero_experts.learning.metrics.links import HITS
+from hetero_experts.workflow.evaluation.findings import BaselineFindings, ChoeFindings, HopeFindings
+from hetero_experts.workflow.evaluation.scoring import MAJORITY, format_score
 from hetero_experts.workflow.problems import AnySplit, summarise
 from hetero_experts.workflow.report.charts import line_chart, reliability_chart
-from hetero_experts.workflow.scoring import MAJORITY, format_score
 from hetero_experts.workflow.studies import tables
 from hetero_experts.workflow.studies.design import Study
 from hetero_experts.workflow.studies.results import Results

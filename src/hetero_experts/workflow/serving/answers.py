@@ -11,14 +11,14 @@ from mlflow.types import ColSpec, DataType, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import Array
 from scipy import special
 
-from hetero_experts.data.graph import Graph
-from hetero_experts.data.pairs import Pairs
-from hetero_experts.data.walks import pair_channels
+from hetero_experts.data.channels.pair_walks import pair_channels
+from hetero_experts.data.graphs.graph import Graph
+from hetero_experts.data.tasks.pairs import Pairs
 from hetero_experts.errors import InputError
-from hetero_experts.learning.metrics import confidence
+from hetero_experts.learning.metrics.classification import confidence
 from hetero_experts.workflow.estimators import LinkPredictor
 from hetero_experts.workflow.estimators.base import Estimator, NodePredictor
-from hetero_experts.workflow.predictions import predicted_labels
+from hetero_experts.workflow.evaluation.predictions import predicted_labels
 from hetero_experts.workflow.serving.columns import IdColumn, plain, type_of
 
 

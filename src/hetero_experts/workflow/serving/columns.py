@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from mlflow.types import DataType
 
-from hetero_experts.data.graph import Graph
+from hetero_experts.data.graphs.graph import Graph
 from hetero_experts.errors import InputError, preview
 
 _TYPES = {"i": DataType.long, "f": DataType.double, "b": DataType.boolean}

@@ -9,7 +9,7 @@ import mlflow.pyfunc
 from mlflow.models import Model
 
 from hetero_experts import storage
-from hetero_experts.data.graph import Graph
+from hetero_experts.data.graphs.graph import Graph
 from hetero_experts.errors import InputError
 from hetero_experts.workflow.estimators.base import Estimator, load_model
 from hetero_experts.workflow.serving.answers import Answers, answers_of

@@ -10,7 +10,7 @@ from mlflow import MlflowClient
 from mlflow.entities import LoggedModelOutput
 from mlflow.models import Model
 
-from hetero_experts.data.graph import Graph
+from hetero_experts.data.graphs.graph import Graph
 from hetero_experts.workflow.estimators.base import Estimator
 from hetero_experts.workflow.serving.answers import answers_of
 from hetero_experts.workflow.serving.folders import write_folder

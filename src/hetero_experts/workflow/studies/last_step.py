@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import pandas as pd
 
 from hetero_experts.learning.baselines import Adapted
-from hetero_experts.learning.tuning import Prompts
+from hetero_experts.learning.choe.prompt_tuning import Prompts
 from hetero_experts.storage import storable
-from hetero_experts.workflow.link_scoring import LinkScores
+from hetero_experts.workflow.evaluation.link_scoring import LinkScores
+from hetero_experts.workflow.evaluation.scoring import Scores
 from hetero_experts.workflow.problems import Model
-from hetero_experts.workflow.scoring import Scores
 
 
 @storable("study.result")

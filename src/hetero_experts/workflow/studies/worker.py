@@ -1,6 +1,7 @@
 """Executes one job, on whichever worker Dask gives it to."""
 
 import logging
+import math
 import os
 import socket
 import threading
@@ -16,7 +17,7 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from hetero_experts.errors import InputError
-from hetero_experts.learning.checkpoints import checkpointed
+from hetero_experts.learning.training.checkpoints import checkpointed
 from hetero_experts.progress import console, logger
 from hetero_experts.storage import code_fingerprint
 from hetero_experts.workflow.studies.cache import Cache, Cost, Receipt
@@ -52,9 +53,12 @@ def execute(
     checkpoints = checkpointed(store.folder / job.key, job.key)
     with _attempt(attempts, job), _notices() as notes, measured_memory() as peak, checkpoints:
         arguments = [_value(argument, store) for argument in job.arguments]
-        started = time.perf_counter()
+        is_resumed, started = (
+            any((store.folder / job.key).glob("*-*.safetensors")),
+            time.perf_counter(),
+        )
         result = job.step.function(*arguments)
-        seconds = time.perf_counter() - started
+        seconds = math.nan if is_resumed else time.perf_counter() - started
         _check_unchanged([each for each in job.arguments if isinstance(each, Raw)])
 
         earlier = [store.receipt(key) for key in job.parents]

@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from hetero_experts.data.dataset import Dataset
 from hetero_experts.data.readers.archives import Folder, holds, member
 from hetero_experts.data.readers.dat.edges import read_edges, without_reverses
 from hetero_experts.data.readers.dat.folders import NODES, data_folder, list_files, read_rows
@@ -13,7 +12,8 @@ from hetero_experts.data.readers.dat.graphs import as_graph
 from hetero_experts.data.readers.dat.info import read_info
 from hetero_experts.data.readers.dat.nodes import read_nodes, refuse_repeats
 from hetero_experts.data.readers.faults import reading
-from hetero_experts.data.tasks import NodeTask, TaskKind
+from hetero_experts.data.tasks.dataset import Dataset
+from hetero_experts.data.tasks.nodes import NodeTask, TaskKind
 from hetero_experts.errors import InputError
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 from scipy import sparse
 
-from hetero_experts.data.graph import Relation, adjacency
+from hetero_experts.data.graphs.graph import Relation, adjacency
 from hetero_experts.data.readers.archives import Folder, member
 from hetero_experts.data.readers.dat.folders import read_batches
 from hetero_experts.data.readers.dat.info import Info

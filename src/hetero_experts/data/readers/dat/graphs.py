@@ -1,6 +1,6 @@
 """Puts nodes and edges together into a graph."""
 
-from hetero_experts.data.graph import Graph
+from hetero_experts.data.graphs.graph import Graph
 from hetero_experts.data.readers.dat.edges import Numbered
 from hetero_experts.data.readers.dat.info import Info
 from hetero_experts.data.readers.dat.nodes import Nodes

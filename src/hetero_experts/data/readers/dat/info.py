@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import dataclass, field
 
-from hetero_experts.data.graph import Relation
+from hetero_experts.data.graphs.graph import Relation
 from hetero_experts.data.readers.archives import Folder, member
 from hetero_experts.errors import InputError
 

@@ -11,10 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from hetero_experts.data.dataset import Dataset
-from hetero_experts.data.graph import Relation
-from hetero_experts.data.links import LinkTask
-from hetero_experts.data.pairs import Pairs
+from hetero_experts.data.graphs.graph import Relation
 from hetero_experts.data.readers.archives import holds, member
 from hetero_experts.data.readers.dat.edges import (
     COLUMNS,
@@ -28,7 +25,10 @@ from hetero_experts.data.readers.dat.graphs import as_graph
 from hetero_experts.data.readers.dat.info import Info, read_info
 from hetero_experts.data.readers.dat.nodes import Nodes, read_nodes
 from hetero_experts.data.readers.faults import reading
-from hetero_experts.data.tasks import TaskKind
+from hetero_experts.data.tasks.dataset import Dataset
+from hetero_experts.data.tasks.links import LinkTask
+from hetero_experts.data.tasks.nodes import TaskKind
+from hetero_experts.data.tasks.pairs import Pairs
 from hetero_experts.errors import InputError, preview
 
 _TEST = "link.dat.test"

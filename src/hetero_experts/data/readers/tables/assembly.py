@@ -8,10 +8,8 @@ from typing import TypeVar
 
 import pandas as pd
 
-from hetero_experts.data.dataset import Dataset, Task
-from hetero_experts.data.frames import build_graph
-from hetero_experts.data.graph import Graph
-from hetero_experts.data.links import LinkTask
+from hetero_experts.data.graphs.frames import build_graph
+from hetero_experts.data.graphs.graph import Graph
 from hetero_experts.data.readers.faults import reading
 from hetero_experts.data.readers.tables import leaks
 from hetero_experts.data.readers.tables.cells import note_lookalikes
@@ -24,7 +22,9 @@ from hetero_experts.data.readers.tables.sources import find_files
 from hetero_experts.data.readers.tables.spec import GraphSpec, Nodes, Table, load_spec
 from hetero_experts.data.readers.tables.timeline import Cuts, Timeline
 from hetero_experts.data.readers.tables.whole_ids import with_whole_ids
-from hetero_experts.data.tasks import NodeTask, TaskKind
+from hetero_experts.data.tasks.dataset import Dataset, Task
+from hetero_experts.data.tasks.links import LinkTask
+from hetero_experts.data.tasks.nodes import NodeTask, TaskKind
 from hetero_experts.errors import InputError, unknown_name
 from hetero_experts.progress import notify
 

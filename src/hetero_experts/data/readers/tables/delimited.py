@@ -47,7 +47,10 @@ def read_delimited(source: Content, table: Table, columns: list[str]) -> pd.Data
     """Read some columns as text. ``attrs["separator"]`` tells how the fields were separated."""
     with tempfile.TemporaryDirectory() as folder:
         body = Path(folder) / "body.csv"
-        with _as_text(source.stream, table.encoding) as text, body.open("w", encoding="utf-8") as copy:
+        with (
+            _as_text(source.stream, table.encoding) as text,
+            body.open("w", encoding="utf-8") as copy,
+        ):
             top = list(islice(_whole_lines(text, 1), headers.ROWS_SEARCHED))
             layout = _find_layout(top, table, columns)
             places = _find_places(layout, columns)

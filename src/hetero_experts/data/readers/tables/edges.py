@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from hetero_experts.data.graph import Relation
+from hetero_experts.data.graphs.graph import Relation
 from hetero_experts.data.readers.tables.parts import read_parts
 from hetero_experts.data.readers.tables.rows import Rows
 from hetero_experts.data.readers.tables.spec import Edges, Parts

@@ -2,13 +2,13 @@
 
 import pandas as pd
 
-from hetero_experts.data.graph import Graph, Relation
-from hetero_experts.data.links import LinkTask
-from hetero_experts.data.pairs import Pairs
-from hetero_experts.data.past import Past
+from hetero_experts.data.graphs.graph import Graph, Relation
 from hetero_experts.data.readers.tables.parts import UNUSED, describe, parts_by_time, refuse_empty
 from hetero_experts.data.readers.tables.spec import Parts
 from hetero_experts.data.readers.tables.timeline import Cuts, Timeline, joined
+from hetero_experts.data.tasks.links import LinkTask
+from hetero_experts.data.tasks.pairs import Pairs
+from hetero_experts.data.tasks.past import Past
 
 _ENDS = ["source", "target"]
 _PARTS = pd.Index([UNUSED, "train", "validation", "test"])

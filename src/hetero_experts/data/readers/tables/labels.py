@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from hetero_experts.data.graph import Graph
+from hetero_experts.data.graphs.graph import Graph
 from hetero_experts.data.readers.tables.cells import as_lists, note_lookalikes
 from hetero_experts.data.readers.tables.nodes import refuse_conflicts
 from hetero_experts.data.readers.tables.parts import (
@@ -16,7 +16,7 @@ from hetero_experts.data.readers.tables.parts import (
 from hetero_experts.data.readers.tables.rows import Rows
 from hetero_experts.data.readers.tables.spec import Classify, Parts
 from hetero_experts.data.readers.tables.timeline import Cuts, Timeline
-from hetero_experts.data.tasks import NodeTask, TaskKind
+from hetero_experts.data.tasks.nodes import NodeTask, TaskKind
 from hetero_experts.errors import InputError, preview
 
 

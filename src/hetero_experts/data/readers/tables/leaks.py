@@ -5,7 +5,7 @@ from functools import partial
 from itertools import permutations
 from pathlib import Path
 
-from hetero_experts.data.graph import Relation
+from hetero_experts.data.graphs.graph import Relation
 from hetero_experts.data.readers.tables.headers import plain
 from hetero_experts.data.readers.tables.sources import find_files
 from hetero_experts.data.readers.tables.spec import Edges, GraphSpec, Nodes, Table

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from hetero_experts.data.frames import holds_vectors
+from hetero_experts.data.graphs.frames import holds_vectors
+from hetero_experts.data.graphs.text import is_prose, words_of
 from hetero_experts.data.readers.faults import reading
 from hetero_experts.data.readers.tables import cells, quantities
 from hetero_experts.data.readers.tables.sources import find_files, read_file
 from hetero_experts.data.readers.tables.spec import Condition, Feature, Table
-from hetero_experts.data.words import is_prose, words_of
 from hetero_experts.errors import InputError, preview
 
 

@@ -10,8 +10,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from hetero_experts.data.readers.faults import reading
 from hetero_experts.data.readers.compression import unpacked
+from hetero_experts.data.readers.faults import reading
 from hetero_experts.data.readers.limits import check_cells
 from hetero_experts.data.readers.tables.delimited import read_delimited
 from hetero_experts.data.readers.tables.headers import find_columns

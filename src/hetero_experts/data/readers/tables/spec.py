@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
-from hetero_experts.data.graph import Relation
+from hetero_experts.data.graphs.graph import Relation
 from hetero_experts.data.readers.faults import reading
 from hetero_experts.data.readers.tables.yaml_text import read_yaml
 from hetero_experts.errors import InputError, preview, unknown_name, validate

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from hetero_experts.data.graph import Graph, Relation, adjacency
-from hetero_experts.data.past import Past
+from hetero_experts.data.graphs.graph import Graph, Relation, adjacency
 from hetero_experts.data.readers.tables import quantities
 from hetero_experts.data.readers.tables.rows import Rows
 from hetero_experts.data.readers.tables.spec import Parts, Time
+from hetero_experts.data.tasks.past import Past
 from hetero_experts.errors import InputError
 
 ALWAYS = -np.inf

@@ -1,0 +1,1 @@
+"""The features and labels that are propagated for HOPE's backbones."""

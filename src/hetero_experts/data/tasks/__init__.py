@@ -1,0 +1,1 @@
+"""What is to be learned on a graph: labels or links, and their splits."""

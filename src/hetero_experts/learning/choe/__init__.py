@@ -1,0 +1,1 @@
+"""CHoE's steps: feature banks, pre-training, routing and prompt tuning."""

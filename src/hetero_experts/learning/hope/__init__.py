@@ -1,0 +1,1 @@
+"""A backbone and a head, trained on nodes or on links."""

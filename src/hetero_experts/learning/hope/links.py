@@ -1,0 +1,204 @@
+"""Trains a backbone and a head to predict links, and scores pairs with them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from hetero_experts.config import HopeSettings
+from hetero_experts.data.channels.pair_walks import pair_channels
+from hetero_experts.data.channels.propagation import Channels
+from hetero_experts.data.tasks.pairs import Pairs
+from hetero_experts.learning.hope.inputs import Inputs, Prepared, side_by_side
+from hetero_experts.learning.hope.link_network import LinkNetwork, Tower
+from hetero_experts.learning.hope.networks import Network, count_parameters
+from hetero_experts.learning.hope.occlusion import without_each_path
+from hetero_experts.learning.hope.optimisation import (
+    freeze_statistics,
+    hardware_for,
+    optimise,
+    shuffled_batches,
+    standardise,
+)
+from hetero_experts.learning.metrics.calibration import Calibration
+from hetero_experts.learning.metrics.links import area_under_curve
+from hetero_experts.learning.training.weights import Weights, restore, seeded, weights_of
+from hetero_experts.storage import storable
+
+_SCORED_PAIRS = 65_536
+
+
+@storable("link_model")
+@dataclass(frozen=True, eq=False)
+class LinkModel:
+    """A trained link network.
+
+    Attributes:
+        settings: What it was built and trained with.
+        towers: The channels of the source type and, if it is another, of the target type.
+        pair_width: The total width of a pair's label channels.
+        weights: Its parameters and buffers.
+        history: Each epoch's losses and validation scores.
+        calibration: The factor on the network's logits.
+    """
+
+    settings: HopeSettings
+    towers: list[Tower]
+    pair_width: int
+    weights: Weights
+    history: pd.DataFrame
+    calibration: Calibration = field(default_factory=Calibration)
+
+    @cached_property
+    def network(self) -> LinkNetwork:
+        sizes = self.towers, self.pair_width
+        return restore(lambda: LinkNetwork(*sizes, self.settings), self.weights)
+
+    @property
+    def num_parameters(self) -> int:
+        return count_parameters(self.network)
+
+    def scorer(self, prepared: Prepared, sources: np.ndarray, targets: np.ndarray) -> "Scorer":
+        """Encode some nodes, so that any pairs of them can be scored."""
+        inputs, rows = tower_inputs(prepared), _distinct([sources, targets], len(self.towers))
+        ends = zip(inputs, self.network.towers, rows, strict=True)
+        settled = [each.with_hops(tower, own) for each, tower, own in ends]
+        return Scorer(self.network, settled, rows, self.calibration.scale)
+
+    def logits(self, prepared: Prepared, pairs: Pairs) -> np.ndarray:
+        """The log-odds of each pair being an edge, if as many pairs were false as true."""
+        channels = pair_channels(prepared.plan, prepared.operators, pairs)
+        return self.scorer(prepared, pairs.sources, pairs.targets).logits(pairs, channels).numpy()
+
+    def contributions(
+        self, prepared: Prepared, pairs: Pairs, by_view: bool = False
+    ) -> pd.DataFrame:
+        """How far each pair's log-odds fall without each meta-path, or else each view."""
+        scorer = self.scorer(prepared, pairs.sources, pairs.targets)
+        channels = pair_channels(prepared.plan, prepared.operators, pairs)
+        whole, falls = scorer.logits(pairs, channels), {}
+        views = dict.fromkeys(
+            [*(path for each in scorer.inputs for path in each.paths), *channels], prepared
+        )
+        cuts = without_each_path(prepared, Network.num_hops(self.settings))
+        for name, cut in views.items() if by_view else cuts:
+            rest = scorer if cut is prepared else self.scorer(cut, pairs.sources, pairs.targets)
+            falls[name] = (whole - rest.logits(pairs, channels, name)).numpy()
+        return pd.DataFrame(falls)
+
+    def summary(self) -> pd.DataFrame:
+        return pd.concat([tower.summary() for tower in self.network.towers], ignore_index=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """A network with each tower's settled inputs, for the sorted ``rows``."""
+
+    network: LinkNetwork
+    inputs: list[Inputs]
+    rows: list[np.ndarray]
+    scale: float = 1.0
+
+    @cached_property
+    def _vectors(self) -> list[Tensor]:
+        ends = zip(self.inputs, self.network.towers, self.rows, strict=True)
+        return [inputs.outputs(tower, rows) for inputs, tower, rows in ends]
+
+    def logits(self, pairs: Pairs, channels: Channels, without: str | None = None) -> Tensor:
+        """Score pairs, perhaps with the training mean on the channels of one path."""
+        vectors, mean = list(self._vectors), self.network.mean.cpu()
+        for end, (inputs, tower) in enumerate(zip(self.inputs, self.network.towers, strict=True)):
+            if without in inputs.paths:
+                vectors[end] = inputs.outputs(tower, self.rows[end], without)
+        owners = [name == without for name, each in channels.items() for _ in range(each.shape[1])]
+        blank, parts = torch.tensor(owners, dtype=torch.bool), []
+        for batch in np.array_split(np.arange(len(pairs)), len(pairs) // _SCORED_PAIRS + 1):
+            walks = mean.where(blank, side_by_side(channels, batch))
+            parts.append(self.network(*_gather(vectors, self.rows, pairs[batch]), walks))
+        return self.scale * torch.cat(parts).cpu()
+
+
+def tower_inputs(prepared: Prepared) -> list[Inputs]:
+    """The channels of the source type and, if it is another, of the target type."""
+    return [prepared.inputs(node_type, {}) for node_type in prepared.plan.node_types]
+
+
+def train_link_model(
+    prepared: Prepared,
+    validation: Pairs,
+    settings: HopeSettings,
+    seed: int,
+    device: str,
+    precision: str,
+) -> LinkModel:
+    """Learn to tell the training edges from as many false pairs, which change each epoch."""
+    training, hardware = prepared.training, hardware_for(settings, device, precision)
+    inputs = [each.held_on(hardware) for each in tower_inputs(prepared)]
+    assert isinstance(training, Pairs)
+    towers = [Tower(each.widths(settings), each.layout) for each in inputs]
+    true, false = np.flatnonzero(training.true), np.flatnonzero(~training.true)
+    walks = side_by_side(prepared.labels, np.arange(len(training)))
+    held_rows = _rows_by_tower(validation, len(inputs))
+    held_walks = pair_channels(prepared.plan, prepared.operators, validation)
+
+    def losses() -> Iterator[tuple[Tensor, Tensor]]:
+        drawn = false[torch.randperm(len(false))[: len(true)].numpy()]
+        chosen = np.concatenate([true, drawn])
+        for batch in shuffled_batches(len(chosen), settings.pair_batch_size):
+            pairs = training[chosen[batch]]
+            rows = _rows_by_tower(pairs, len(inputs))
+            ends = zip(inputs, network.towers, rows, strict=True)
+            vectors = [tower(each.sample(tower, own)) for each, tower, own in ends]
+            logits = network(*_gather(vectors, rows, pairs), walks[chosen[batch]])
+            yield _loss(logits, pairs), network.penalty()
+
+    def assess(averaged: LinkNetwork) -> dict[str, float]:
+        settled = list(map(Inputs.with_hops, inputs, averaged.towers, held_rows))
+        logits = Scorer(averaged, settled, held_rows).logits(validation, held_walks)
+        loss = _loss(logits, validation).item()
+        return {"loss": loss, "auc": area_under_curve(validation, logits.numpy())}
+
+    with seeded(seed, hardware.device):
+        network = LinkNetwork(towers, walks.shape[1], settings)
+        network.fit_scaler(walks)
+        ends = zip(network.towers, inputs, _rows_by_tower(training, len(inputs)), strict=True)
+        references = [standardise(tower, each, rows, settings) for tower, each, rows in ends]
+        validated = bool(validation.true.any() and not validation.true.all())
+        best, history = optimise(network, losses, assess, settings, hardware, validated=validated)
+        for tower, each, reference in zip(best.towers, inputs, references, strict=True):
+            freeze_statistics(tower, each, reference)
+    model = LinkModel(settings, towers, walks.shape[1], weights_of(best), history)
+    if not validated:
+        return model
+    logits = model.scorer(prepared, validation.sources, validation.targets).logits(
+        validation, held_walks
+    )
+    calibration = Calibration.fit(logits[:, None], validation.true[:, None], independent=True)
+    return replace(model, calibration=calibration)
+
+
+def _rows_by_tower(pairs: Pairs, num_towers: int) -> list[np.ndarray]:
+    return _distinct([pairs.sources, pairs.targets], num_towers)
+
+
+def _distinct(ends: list[np.ndarray], num_towers: int) -> list[np.ndarray]:
+    return [np.unique(rows) for rows in (ends if num_towers > 1 else [np.concatenate(ends)])]
+
+
+def _gather(vectors: list[Tensor], rows: list[np.ndarray], pairs: Pairs) -> list[Tensor]:
+    """The vectors of the pairs' sources, and of their targets."""
+    return [
+        vectors[end].index_select(
+            0, torch.as_tensor(np.searchsorted(rows[end], wanted), device=vectors[end].device)
+        )
+        for end, wanted in ((0, pairs.sources), (-1, pairs.targets))
+    ]
+
+
+def _loss(logits: Tensor, pairs: Pairs) -> Tensor:
+    return F.binary_cross_entropy_with_logits(logits, torch.from_numpy(pairs.true).to(logits))

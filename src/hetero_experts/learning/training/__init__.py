@@ -1,0 +1,1 @@
+"""What all training shares: the loops, weights, checkpoints and hardware."""

@@ -1,0 +1,1 @@
+"""Predictions, their scores, and what a trained model makes use of."""
