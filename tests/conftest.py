@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -6,6 +7,7 @@ from hypothesis import settings
 
 import hetero_experts  # noqa: F401  (turns telemetry off before any test imports a library)
 
+gc.set_threshold(700, 10, 1000)  # full collections take a tenth of the time
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
 

@@ -1,7 +1,9 @@
 """The project's commands: Kedro's ``run`` with safer options and short errors, and ``ui``."""
 
 import argparse
+import atexit
 import copy
+import gc
 import os
 import re
 import signal
@@ -75,6 +77,12 @@ def _configure_logging() -> None:
         configure_logging(safe_load(logging_file().read_bytes()))
 
 
+def _collect_rarely() -> None:
+    """Full collections find nothing among the imported libraries, and cost a run two seconds."""
+    gc.set_threshold(*gc.get_threshold()[:2], 1000)
+    atexit.register(gc.freeze)
+
+
 @contextmanager
 def _short_errors() -> Iterator[None]:
     """Show what the user can act on as one message. A fault of ours keeps its traceback."""
@@ -102,6 +110,7 @@ def run(ctx: click.Context, /, **options: Any) -> None:
     if isinstance(from_file, dict):  # Kedro would let --params replace all that --config gives
         options["params"] = OmegaConf.to_container(OmegaConf.merge(from_file, options["params"]))
     _configure_logging()
+    _collect_rarely()
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     with _short_errors():
         ctx.invoke(kedro_run, **options)

@@ -103,6 +103,7 @@ def test_fixed_test_pairs_are_used_as_given_even_if_the_graph_has_them():
 def test_walk_channels_are_entries_of_the_paths_products(relation, cells, speedup, monkeypatch):
     monkeypatch.setattr(pair_walks, "_PRODUCT_SPEEDUP", speedup)
     monkeypatch.setattr(pair_walks, "_BLOCK_CELLS", cells)
+    monkeypatch.setattr(pair_walks, "_LOOKUPS_AT_ONCE", cells)
     plan = plan_channels(GRAPH, relation[::2], (), ChannelSettings(max_channels=99))
     operators, shape = build_operators(GRAPH, plan), GRAPH.edges[relation].shape
     pairs = Pairs.of(*np.random.default_rng(0).integers(shape, size=(300, 2)).T, true=True)

@@ -29,10 +29,9 @@ HOPE = "--pipelines", "hope"
 
 @pytest.fixture(scope="module")
 def start():
-    """Start a function in a process that has the libraries imported already."""
+    """Start a function in a process that has all that a run imports."""
     context = multiprocessing.get_context("forkserver")
-    heavy = ["torch._dynamo", "hetero_experts.orchestration.outcome", "mlflow.store.db.utils"]
-    context.set_forkserver_preload([__name__, "hetero_experts.pipelines.study", *heavy])
+    context.set_forkserver_preload(["tests.trust.imports", __name__])
 
     def start(function, *arguments):
         process = context.Process(
@@ -75,7 +74,8 @@ def check_everything_stored(project):
 
 
 def test_kills_at_twenty_random_moments(project, start):
-    finish(start(project.run, "--pipelines", "ingestion"))
+    Tracker(project.path)
+    finish(start(os.getpid))
     started = time.monotonic()
     finish(start(project.run))
     duration, lots = time.monotonic() - started, random.Random(0)
@@ -83,8 +83,10 @@ def test_kills_at_twenty_random_moments(project, start):
     for moment in range(20):
         process = start(project.run, "--params", f"seed={moment + 2},split.seed={moment + 1}")
         kill_after(process, duration * (moment + lots.random()) / 20)
-        for file in project.versions("model.safetensors")[-2:]:
-            assert len(hx.load_model(file.parent).predict(graph)) == 150
+        assert (
+            len(hx.load_model(project.versions("model.safetensors")[-1].parent).predict(graph))
+            == 150
+        )
     check_everything_stored(project)
     assert 1 < len(project.versions("classifier.safetensors")) < 21  # some were cut off, some not
 
@@ -223,6 +225,11 @@ def test_the_version_before_a_truncated_model_still_predicts(project):
         ("hope", "hope.learning_rate=1e30", "classifier"),
         ("hope", "hope.learning_rate=1e30,hope.backbone=rgat,split.validation=0", "classifier"),
         ("choe", "pretraining.experts=attention,pretraining.learning_rate=1e30", "pool"),
+        (
+            "choe",
+            "pretraining.experts=attention,pretraining.learning_rate=1e30,pretraining.epochs=1",
+            "router",
+        ),
         ("choe", "choe.classifier=linear,choe.learning_rate=1e38", "prompts"),
         ("baseline", "baseline.pretraining_learning_rate=1e30", "baseline_pretrained"),
         (

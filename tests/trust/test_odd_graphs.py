@@ -64,7 +64,7 @@ def check(name, graph, task, made):
     assert not made["predictions"].isna().any(axis=None)
     if name in ("sehgnn-hope", *CHOE):
         findings = [made["findings"] if each == method_of(name) else None for each in METHOD_NAMES]
-        about = {"dataset": "odd", "source": "league", "preset": "default", "seed": 1}
+        about = {"dataset": "odd", "source": "league", "preset": "default", "seed": 1} | QUICK
         assert "Test" in render_run_report(graph, task, made["target.split"], *findings, about)
 
 

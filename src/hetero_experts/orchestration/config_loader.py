@@ -1,6 +1,7 @@
 """Resolves Kedro's parameters: the preset, then ``conf/``, then ``--params``."""
 
 import re
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -54,11 +55,17 @@ class SettingsLoader(OmegaConfigLoader):
                 )
             if not (folder / "local").is_dir():
                 options["default_run_env"] = options["base_env"]
+        self._resolved: dict[str, dict[str, Any]] = {}
         super().__init__(conf_source, env, **options)
 
     def __getitem__(self, key: str) -> dict[str, Any]:
-        if key != "parameters":
+        if key not in ("catalog", "parameters"):
             return self._read(key)
+        if key not in self._resolved:
+            self._resolved[key] = self._read(key) if key == "catalog" else self._parameters()
+        return deepcopy(self._resolved[key])
+
+    def _parameters(self) -> dict[str, Any]:
         # Imported here so that `kedro --help` needs no torch.
         from hetero_experts.config import ClusterSettings
         from hetero_experts.workflow.presets import merge, resolve_settings

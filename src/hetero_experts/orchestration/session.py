@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
+from kedro.config import AbstractConfigLoader
 from kedro.framework.context import KedroContext
 from kedro.framework.project import pipelines
 from kedro.framework.session import KedroSession
@@ -46,6 +47,13 @@ class Session(KedroSession):
             session = super().create(folder, **options)
             time.sleep(0.002)
         return session
+
+    _config: AbstractConfigLoader | None = None
+
+    def _get_config_loader(self) -> AbstractConfigLoader:
+        """Planning and running read the configuration once, and so the same."""
+        self._config = super()._get_config_loader() if self._config is None else self._config
+        return self._config
 
     def run(  # type: ignore[override]
         self,

@@ -102,13 +102,14 @@ class Tracker:
         # A relative path would make a new store in each working directory.
         file = (project / database[1]).resolve() if database else None
         self.uri = _sqlite_uri(file) if file else configured
+        artifacts = (file.parent / "mlruns").as_uri() if file else None
         # Two first runs at once would race to create the schema and the experiment.
         with FileLock(f"{file}.lock") if file else nullcontext():
             try:
                 if file and not file.exists():
                     _create_store(file)
                 self._client = MlflowClient(self.uri)
-                self.experiment = self._experiment(file and (file.parent / "mlruns").as_uri())
+                self.experiment = self._experiment(artifacts)
             except (MlflowException, SQLAlchemyError) as error:
                 cause = str(error).splitlines()[0]
                 raise InputError(f"{file or 'The store'} cannot serve MLflow: {cause}") from error

@@ -13,8 +13,9 @@ from hetero_experts.data.tasks.pairs import Pairs
 from hetero_experts.progress import progress
 
 _BLOCK_CELLS = 8_000_000
+_LOOKUPS_AT_ONCE = 1_000_000
 # About how many times faster a product is than as many separate look-ups.
-_PRODUCT_SPEEDUP = 16
+_PRODUCT_SPEEDUP = 50
 # A walk's chance counts on a log scale from this multiple of a uniform guess upwards.
 _RESOLUTION = 0.01
 
@@ -65,8 +66,16 @@ def _arrive(
 ) -> np.ndarray:
     """Some entries of ``reached @ last.T``: one by one if they are few, or else from the whole."""
     lookups = np.diff(last.indptr)[targets].sum()
-    if lookups > min(_BLOCK_CELLS, last.nnz * len(reached) / _PRODUCT_SPEEDUP):
+    if lookups > last.nnz * len(reached) / _PRODUCT_SPEEDUP:
         return spmm(last, np.ascontiguousarray(reached.T))[targets, sources]
-    arriving = last[targets]
-    arriving.data *= reached[np.repeat(sources, np.diff(arriving.indptr)), arriving.indices]
-    return arriving.sum(axis=1)
+
+    def look_up(part: np.ndarray) -> np.ndarray:
+        """Each target's row is shifted to where its source's lies among all of ``reached``."""
+        arriving = last[targets[part]]
+        shifts = (sources[part] * reached.shape[1]).astype(arriving.indices.dtype)
+        arriving.indices += np.repeat(shifts, np.diff(arriving.indptr))
+        arriving.resize(len(part), reached.size)
+        return arriving @ reached.ravel()
+
+    parts = np.array_split(np.arange(len(targets)), lookups // _LOOKUPS_AT_ONCE + 1)
+    return np.concatenate([look_up(part) for part in parts])

@@ -82,6 +82,8 @@ def fit_router(
         **settings.model_dump(include={"temperature", "balance", "sharpness"}),
         epochs=_COUNTER_EPOCHS,
     )
+    if not routed.sum().isfinite():
+        raise InputError("The experts have diverged. Lower pretraining.learning_rate.")
     weights, routed = weights.cpu(), routed.cpu()
     names = pool.names if settings.use_experts else _NO_EXPERTS
     widths = () if banks.anchors is None else banks.widths

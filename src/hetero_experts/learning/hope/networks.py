@@ -128,7 +128,7 @@ class Network(nn.Module):
     centre: Tensor
     scale: Tensor
     offset: Tensor
-    bfloat16 = False
+    in_bfloat16 = False
     """Whether the backbone and the head multiply in bfloat16."""
 
     def __init__(
@@ -181,7 +181,7 @@ class Network(nn.Module):
     def forward(self, inputs: Tensor) -> Tensor:
         """``[batch, sum(widths)] -> [batch, out_dim]``."""
         channels = self._channels(inputs)
-        with torch.autocast(self.mean.device.type, torch.bfloat16, self.bfloat16):
+        with torch.autocast(self.mean.device.type, torch.bfloat16, self.in_bfloat16):
             logits = self.offset + self.head(self.backbone(channels))
         if self.residual is None:
             return logits

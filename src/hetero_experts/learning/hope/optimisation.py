@@ -102,6 +102,8 @@ def freeze_statistics(network: Network, inputs: Inputs, reference: np.ndarray) -
     network.fit_scaler(channels, standardise=False)
     if network.head.routes:
         network.head.freeze_routing(network.views(channels))
+    if not network(channels).isfinite().all():  # no loss has judged the last step
+        raise InputError("Training diverged: its outputs are not finite. Lower the learning rate.")
 
 
 def hardware_for(settings: HopeSettings, device: str, precision: str) -> Hardware:
@@ -119,5 +121,5 @@ def _networks(model: nn.Module) -> list[Network]:
 
 def _move(model: Model, hardware: Hardware) -> Model:
     for network in _networks(model):
-        network.bfloat16 = hardware.bfloat16
+        network.in_bfloat16 = hardware.bfloat16
     return model.to(hardware.device)
