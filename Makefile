@@ -53,5 +53,6 @@ install: $(READY)
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[viz,dev]"
+	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable ".[viz,dev]"
+	-$(BIN)/python -m compileall -qq -j 0 -x '/tests?/' .venv/lib src # on all cores, unlike pip
 	touch $@

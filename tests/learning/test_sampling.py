@@ -137,7 +137,7 @@ def training_digest(seed):
 @needs_dgl
 def test_a_seed_gives_the_same_gradients_in_two_processes_with_two_threads():
     script = (
-        "import torch; from tests.learning.test_neighbourhoods import training_digest\n"
+        "import torch; from tests.learning.test_sampling import training_digest\n"
         "torch.set_num_threads(2); print(training_digest(1), torch.get_num_threads())"
     )
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}

@@ -60,9 +60,9 @@ def test_a_job_that_cannot_fit_is_refused_before_its_embeddings(project, monkeyp
     assert "lower channels.hops or embeddings.embedding_dim" in output
     assert "hope.fit_embeddings" not in nodes_run(output)
 
-    monkeypatch.setattr("psutil.virtual_memory", lambda: type("Memory", (), {"total": 1000}))
+    monkeypatch.setattr("psutil.virtual_memory", lambda: type("Memory", (), {"total": 10_000}))
     graph, labels = library()
-    with pytest.raises(hx.InputError, match=r"there are 1e-06 GB\. Lower channels\.hops"):
+    with pytest.raises(hx.InputError, match=r"there are 1e-05 GB\. Lower channels\.hops"):
         hx.NodeClassifier().fit(graph, "paper", labels)
     with pytest.raises(hx.InputError, match=r"Lower diffusion\.widths"):
         hx.ExpertPool().fit(league(), "player")

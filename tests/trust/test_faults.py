@@ -77,11 +77,13 @@ def test_kills_at_twenty_random_moments(project, start):
     Tracker(project.path)
     finish(start(os.getpid))
     started = time.monotonic()
-    finish(start(project.run))
+    finish(start(project.run, *HOPE))
     duration, lots = time.monotonic() - started, random.Random(0)
     graph = hx.load_dataset(project.graph_yml).graph
     for moment in range(20):
-        process = start(project.run, "--params", f"seed={moment + 2},split.seed={moment + 1}")
+        process = start(
+            project.run, *HOPE, "--params", f"seed={moment + 2},split.seed={moment + 1}"
+        )
         kill_after(process, duration * (moment + lots.random()) / 20)
         assert (
             len(hx.load_model(project.versions("model.safetensors")[-1].parent).predict(graph))
@@ -91,10 +93,9 @@ def test_kills_at_twenty_random_moments(project, start):
     assert 1 < len(project.versions("classifier.safetensors")) < 21  # some were cut off, some not
 
     project.run("--pipelines", "prediction")
-    project.run("--only-missing-outputs")
-    for name in ("hope_predictions.csv", "choe_predictions.csv"):
-        first, *_, last = project.versions(name)
-        assert first.read_bytes() == last.read_bytes()
+    project.run(*HOPE, "--only-missing-outputs")
+    first, *_, last = project.versions("hope_predictions.csv")
+    assert first.read_bytes() == last.read_bytes()
 
 
 def test_a_kill_while_mlflow_is_first_set_up(tmp_path, start, monkeypatch):

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 from pydantic import BaseModel
 from scipy import sparse
 
@@ -18,6 +19,7 @@ from hetero_experts.storage.migrations import upgrade
 
 Class = TypeVar("Class", bound=type)
 
+_THREADED_BYTES = 2**20  # a run reads hundreds of small tables, which threads only delay
 _CLASSES: dict[str, Any] = {}
 _TAGS: dict[type, str] = {}
 
@@ -104,7 +106,9 @@ def _fields(value: Any) -> dict[str, Any]:
 
 
 def _build_table(content: np.ndarray, columns: list) -> pd.DataFrame:
-    table = pd.read_parquet(pa.BufferReader(content))
+    threads = content.nbytes > _THREADED_BYTES
+    table = pq.ParquetFile(pa.BufferReader(content)).read(use_threads=threads)
+    table = table.to_pandas(use_threads=threads)
     for name in table.select_dtypes(object, exclude=str):  # Parquet returns list cells as arrays
         table[name] = table[name].map(lambda c: c.tolist() if isinstance(c, np.ndarray) else c)
     return table.set_axis(columns, axis=1)

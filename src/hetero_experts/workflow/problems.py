@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 import pandas as pd
 
-from hetero_experts.config import HopeSettings, SplitSettings
+from hetero_experts.config import SplitSettings
 from hetero_experts.data.graphs.graph import Graph
 from hetero_experts.data.metapaths.paths import degrees
 from hetero_experts.data.tasks.dataset import Task
@@ -18,15 +18,15 @@ from hetero_experts.data.tasks.targets import Targets, encode_labels, encode_tra
 from hetero_experts.errors import InputError
 from hetero_experts.learning.embeddings import Encoder
 from hetero_experts.learning.hope.inputs import Prepared
-from hetero_experts.learning.hope.links import LinkModel, train_link_model
-from hetero_experts.learning.hope.nodes import Classifier, train_classifier
+from hetero_experts.learning.hope.links import LinkModel
+from hetero_experts.learning.hope.nodes import Classifier
+from hetero_experts.learning.hope.training import Model
 from hetero_experts.workflow.evaluation import findings, link_scoring, scoring
 from hetero_experts.workflow.evaluation.predictions import prediction_table
 from hetero_experts.workflow.overview.describe import overview
 from hetero_experts.workflow.overview.display import Overview
 from hetero_experts.workflow.overview.footprint import measure_channels
 
-Model = Classifier | LinkModel
 AnySplit = Split | LinkSplit
 Encoders = dict[str, Encoder]
 
@@ -43,19 +43,6 @@ def split_task(graph: Graph, task: Task, settings: SplitSettings) -> AnySplit:
         )
     check_leakage(graph, task.node_type, split.train)
     return split
-
-
-def train(
-    prepared: Prepared,
-    validation: Targets | Pairs,
-    settings: HopeSettings,
-    seed: int,
-    *hardware: str,
-) -> Model:
-    """Train on what :meth:`Problem.withhold` gave, with a ``device`` and a ``precision``."""
-    if isinstance(validation, Pairs):
-        return train_link_model(prepared, validation, settings, seed, *hardware)
-    return train_classifier(prepared, validation, settings, seed, *hardware)
 
 
 class Problem(Protocol):

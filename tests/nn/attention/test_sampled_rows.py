@@ -5,7 +5,7 @@ import torch
 
 from hetero_experts.nn.attention.reconstruction import SAMPLED_STRIP_ROWS
 from tests.nn.attention.oracles import MATRICES, ROUTES, assert_matches, cosines, seeded
-from tests.nn.attention.test_routing import LargestTensor
+from tests.nn.attention.test_dispatch import LargestTensor
 
 pytestmark = pytest.mark.parametrize("route", ROUTES.values(), ids=ROUTES)
 

@@ -12,11 +12,12 @@ from hetero_experts.data.tasks.shots import Shots
 from hetero_experts.learning.baselines import Adapted
 from hetero_experts.learning.choe.prompt_tuning import Prompts
 from hetero_experts.learning.hope.inputs import Prepared
+from hetero_experts.learning.hope.training import Model
 from hetero_experts.workflow.evaluation.findings import HopeFindings
 from hetero_experts.workflow.evaluation.link_scoring import LinkScores
 from hetero_experts.workflow.evaluation.predictions import prediction_table
 from hetero_experts.workflow.evaluation.scoring import Scores, score_trials
-from hetero_experts.workflow.problems import AnySplit, Encoders, Model, inspect, problem_of
+from hetero_experts.workflow.problems import AnySplit, Encoders, inspect, problem_of
 
 
 def predict_nodes(

@@ -9,7 +9,7 @@ from hetero_experts.data.tasks.pairs import Pairs
 from hetero_experts.data.tasks.targets import Targets
 from hetero_experts.learning import baselines
 from hetero_experts.learning.hope.inputs import Prepared
-from hetero_experts.workflow import problems
+from hetero_experts.learning.hope.training import Model, train_model
 
 
 def train_classifier(
@@ -19,9 +19,9 @@ def train_classifier(
     device: str,
     precision: str,
     *prepared: Any,
-) -> problems.Model:
+) -> Model:
     """Train the backbone and its head, to classify nodes or pairs."""
-    return problems.train(Prepared(*prepared), validation, settings, seed, device, precision)
+    return train_model(Prepared(*prepared), validation, settings, seed, device, precision)
 
 
 def adapt_baseline(

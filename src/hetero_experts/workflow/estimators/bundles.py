@@ -20,12 +20,13 @@ from hetero_experts.learning.choe.prompt_tuning import Prompts
 from hetero_experts.learning.choe.routing import Router
 from hetero_experts.learning.embeddings import NodeEncoder
 from hetero_experts.learning.hope.links import LinkModel
+from hetero_experts.learning.hope.training import Model
 from hetero_experts.workflow.estimators.choe import FewShotClassifier, FewShotState, PoolState
 from hetero_experts.workflow.estimators.hope import HopeState, NodeClassifier
 from hetero_experts.workflow.estimators.links import LinkPredictor, LinkState
 from hetero_experts.workflow.evaluation.predictions import predicted_labels
 from hetero_experts.workflow.presets import point_out_idle, resolve_settings
-from hetero_experts.workflow.problems import Encoders, Model
+from hetero_experts.workflow.problems import Encoders
 
 
 def bundle_hope(

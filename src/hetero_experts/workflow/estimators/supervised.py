@@ -9,11 +9,11 @@ from hetero_experts.data.tasks.pairs import Pairs
 from hetero_experts.data.tasks.targets import Targets
 from hetero_experts.learning.embeddings import Encoder, fit_embeddings
 from hetero_experts.learning.hope.inputs import Prepared
+from hetero_experts.learning.hope.training import train_model
 from hetero_experts.learning.training.checkpoints import checkpointed
 from hetero_experts.workflow.estimators.base import Folder
 from hetero_experts.workflow.overview.footprint import check_fits, estimate_training
 from hetero_experts.workflow.presets import nest, point_out_idle, resolve_settings
-from hetero_experts.workflow.problems import train
 
 
 class Supervised:
@@ -61,5 +61,5 @@ class Supervised:
         prepared = Prepared.of(graph, plan, encoders, training)
         with checkpointed(checkpoints, graph.fingerprint, plan, training, validation, settings):
             hardware = settings.device, settings.precision
-            model = train(prepared, validation, settings.hope, settings.seed, *hardware)
+            model = train_model(prepared, validation, settings.hope, settings.seed, *hardware)
         return encoders, prepared, model
