@@ -18,9 +18,9 @@ from hetero_experts.data.tasks.dataset import Dataset
 from hetero_experts.data.tasks.links import split_training
 from hetero_experts.data.tasks.pairs import find_relation
 from hetero_experts.learning.embeddings import fit_embeddings
+from hetero_experts.learning.hope.classifier import Classifier
 from hetero_experts.learning.hope.inputs import Prepared
-from hetero_experts.learning.hope.links import train_link_model
-from hetero_experts.learning.hope.nodes import Classifier
+from hetero_experts.learning.hope.link_training import train_link_model
 from hetero_experts.workflow.presets import resolve_settings
 
 # Neither library has R-GSN, which attends as R-GAT does and then normalises.

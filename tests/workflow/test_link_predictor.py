@@ -9,7 +9,7 @@ import hetero_experts as hx
 from hetero_experts.data.graphs.graph import Relation
 from hetero_experts.data.tasks.dataset import Dataset
 from hetero_experts.data.tasks.links import LinkTask
-from hetero_experts.learning.hope import inputs, links, ranking
+from hetero_experts.learning.hope import inputs, link_model, ranking
 from hetero_experts.learning.hope.networks import BACKBONES, HEADS
 from tests.generated import KNOWS, PLAYS, listening_graph, listening_tables
 
@@ -45,7 +45,7 @@ def test_it_learns_the_planted_scenes(model):
 def test_a_probability_depends_on_neither_the_batch_nor_row_order(model, monkeypatch):
     together = model.predict_proba(GRAPH, TEST)
     monkeypatch.setattr(inputs, "INFERENCE_BATCH", 50)
-    monkeypatch.setattr(links, "_SCORED_PAIRS", 50)
+    monkeypatch.setattr(link_model, "_SCORED_PAIRS", 50)
     singly = pd.concat(model.predict_proba(GRAPH, TEST[n : n + 1]) for n in range(5))
     pd.testing.assert_series_equal(singly, together[:5], atol=1e-4)
     shuffled = listening_graph(

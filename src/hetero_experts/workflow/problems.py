@@ -17,9 +17,9 @@ from hetero_experts.data.tasks.past import Past
 from hetero_experts.data.tasks.targets import Targets, encode_labels, encode_training
 from hetero_experts.errors import InputError
 from hetero_experts.learning.embeddings import Encoder
+from hetero_experts.learning.hope.classifier import Classifier
 from hetero_experts.learning.hope.inputs import Prepared
-from hetero_experts.learning.hope.links import LinkModel
-from hetero_experts.learning.hope.nodes import Classifier
+from hetero_experts.learning.hope.link_model import LinkModel
 from hetero_experts.learning.hope.training import Model
 from hetero_experts.workflow.evaluation import findings, link_scoring, scoring
 from hetero_experts.workflow.evaluation.predictions import prediction_table

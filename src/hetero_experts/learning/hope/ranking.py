@@ -8,7 +8,7 @@ from hetero_experts.data.graphs.graph import Graph, Relation
 from hetero_experts.data.metapaths.paths import Step
 from hetero_experts.data.tasks.pairs import Pairs
 from hetero_experts.learning.hope.inputs import Prepared
-from hetero_experts.learning.hope.links import LinkModel
+from hetero_experts.learning.hope.link_model import LinkModel
 from hetero_experts.progress import progress
 
 _BLOCK_PAIRS = 500_000

@@ -3,9 +3,11 @@
 from hetero_experts.config import HopeSettings
 from hetero_experts.data.tasks.pairs import Pairs
 from hetero_experts.data.tasks.targets import Targets
+from hetero_experts.learning.hope.classifier import Classifier
 from hetero_experts.learning.hope.inputs import Prepared
-from hetero_experts.learning.hope.links import LinkModel, train_link_model
-from hetero_experts.learning.hope.nodes import Classifier, train_classifier
+from hetero_experts.learning.hope.link_model import LinkModel
+from hetero_experts.learning.hope.link_training import train_link_model
+from hetero_experts.learning.hope.node_training import train_classifier
 
 Model = Classifier | LinkModel
 

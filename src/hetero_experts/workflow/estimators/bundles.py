@@ -19,7 +19,7 @@ from hetero_experts.learning.choe.pretraining import Pool
 from hetero_experts.learning.choe.prompt_tuning import Prompts
 from hetero_experts.learning.choe.routing import Router
 from hetero_experts.learning.embeddings import NodeEncoder
-from hetero_experts.learning.hope.links import LinkModel
+from hetero_experts.learning.hope.link_model import LinkModel
 from hetero_experts.learning.hope.training import Model
 from hetero_experts.workflow.estimators.choe import FewShotClassifier, FewShotState, PoolState
 from hetero_experts.workflow.estimators.hope import HopeState, NodeClassifier

@@ -14,8 +14,8 @@ from hetero_experts.data.tasks.leakage import check_leakage
 from hetero_experts.data.tasks.nodes import hold_out
 from hetero_experts.data.tasks.targets import clean_labels, encode_labels, encode_training
 from hetero_experts.learning.embeddings import Encoder
+from hetero_experts.learning.hope.classifier import Classifier
 from hetero_experts.learning.hope.inputs import Inputs, Prepared
-from hetero_experts.learning.hope.nodes import Classifier
 from hetero_experts.learning.metrics.calibration import Calibration
 from hetero_experts.learning.metrics.classification import Rule
 from hetero_experts.progress import notify

@@ -17,7 +17,7 @@ from hetero_experts.data.tasks.pairs import Pairs, find_relation
 from hetero_experts.errors import InputError
 from hetero_experts.learning.embeddings import Encoder
 from hetero_experts.learning.hope.inputs import Prepared
-from hetero_experts.learning.hope.links import LinkModel
+from hetero_experts.learning.hope.link_model import LinkModel
 from hetero_experts.learning.hope.ranking import best_targets
 from hetero_experts.learning.metrics.calibration import Calibration
 from hetero_experts.storage import storable

@@ -1,14 +1,12 @@
-"""Trains a backbone and a head to predict links, and scores pairs with them."""
+"""A trained link network: its scores of pairs and its explanations."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from hetero_experts.config import HopeSettings
 from hetero_experts.data.channels.pair_walks import pair_channels
@@ -18,16 +16,8 @@ from hetero_experts.learning.hope.inputs import Inputs, Prepared, side_by_side
 from hetero_experts.learning.hope.link_network import LinkNetwork, Tower
 from hetero_experts.learning.hope.networks import Network, count_parameters
 from hetero_experts.learning.hope.occlusion import without_each_path
-from hetero_experts.learning.hope.optimisation import (
-    freeze_statistics,
-    hardware_for,
-    optimise,
-    shuffled_batches,
-    standardise,
-)
 from hetero_experts.learning.metrics.calibration import Calibration
-from hetero_experts.learning.metrics.links import area_under_curve
-from hetero_experts.learning.training.weights import Weights, restore, seeded, weights_of
+from hetero_experts.learning.training.weights import Weights, restore
 from hetero_experts.storage import storable
 
 _SCORED_PAIRS = 65_536
@@ -65,7 +55,7 @@ class LinkModel:
 
     def scorer(self, prepared: Prepared, sources: np.ndarray, targets: np.ndarray) -> "Scorer":
         """Encode some nodes, so that any pairs of them can be scored."""
-        inputs, rows = tower_inputs(prepared), _distinct([sources, targets], len(self.towers))
+        inputs, rows = tower_inputs(prepared), rows_of_towers([sources, targets], len(self.towers))
         ends = zip(inputs, self.network.towers, rows, strict=True)
         settled = [each.with_hops(tower, own) for each, tower, own in ends]
         return Scorer(self.network, settled, rows, self.calibration.scale)
@@ -119,7 +109,7 @@ class Scorer:
         blank, parts = torch.tensor(owners, dtype=torch.bool), []
         for batch in np.array_split(np.arange(len(pairs)), len(pairs) // _SCORED_PAIRS + 1):
             walks = mean.where(blank, side_by_side(channels, batch))
-            parts.append(self.network(*_gather(vectors, self.rows, pairs[batch]), walks))
+            parts.append(self.network(*gather_ends(vectors, self.rows, pairs[batch]), walks))
         return self.scale * torch.cat(parts).cpu()
 
 
@@ -128,69 +118,12 @@ def tower_inputs(prepared: Prepared) -> list[Inputs]:
     return [prepared.inputs(node_type, {}) for node_type in prepared.plan.node_types]
 
 
-def train_link_model(
-    prepared: Prepared,
-    validation: Pairs,
-    settings: HopeSettings,
-    seed: int,
-    device: str,
-    precision: str,
-) -> LinkModel:
-    """Learn to tell the training edges from as many false pairs, which change each epoch."""
-    training, hardware = prepared.training, hardware_for(settings, device, precision)
-    inputs = [each.held_on(hardware) for each in tower_inputs(prepared)]
-    assert isinstance(training, Pairs)
-    towers = [Tower(each.widths(settings), each.layout) for each in inputs]
-    true, false = np.flatnonzero(training.true), np.flatnonzero(~training.true)
-    walks = side_by_side(prepared.labels, np.arange(len(training)))
-    held_rows = _rows_by_tower(validation, len(inputs))
-    held_walks = pair_channels(prepared.plan, prepared.operators, validation)
-
-    def losses() -> Iterator[tuple[Tensor, Tensor]]:
-        drawn = false[torch.randperm(len(false))[: len(true)].numpy()]
-        chosen = np.concatenate([true, drawn])
-        for batch in shuffled_batches(len(chosen), settings.pair_batch_size):
-            pairs = training[chosen[batch]]
-            rows = _rows_by_tower(pairs, len(inputs))
-            ends = zip(inputs, network.towers, rows, strict=True)
-            vectors = [tower(each.sample(tower, own)) for each, tower, own in ends]
-            logits = network(*_gather(vectors, rows, pairs), walks[chosen[batch]])
-            yield _loss(logits, pairs), network.penalty()
-
-    def assess(averaged: LinkNetwork) -> dict[str, float]:
-        settled = list(map(Inputs.with_hops, inputs, averaged.towers, held_rows))
-        logits = Scorer(averaged, settled, held_rows).logits(validation, held_walks)
-        loss = _loss(logits, validation).item()
-        return {"loss": loss, "auc": area_under_curve(validation, logits.numpy())}
-
-    with seeded(seed, hardware.device):
-        network = LinkNetwork(towers, walks.shape[1], settings)
-        network.fit_scaler(walks)
-        ends = zip(network.towers, inputs, _rows_by_tower(training, len(inputs)), strict=True)
-        references = [standardise(tower, each, rows, settings) for tower, each, rows in ends]
-        validated = bool(validation.true.any() and not validation.true.all())
-        best, history = optimise(network, losses, assess, settings, hardware, validated=validated)
-        for tower, each, reference in zip(best.towers, inputs, references, strict=True):
-            freeze_statistics(tower, each, reference)
-    model = LinkModel(settings, towers, walks.shape[1], weights_of(best), history)
-    if not validated:
-        return model
-    logits = model.scorer(prepared, validation.sources, validation.targets).logits(
-        validation, held_walks
-    )
-    calibration = Calibration.fit(logits[:, None], validation.true[:, None], independent=True)
-    return replace(model, calibration=calibration)
-
-
-def _rows_by_tower(pairs: Pairs, num_towers: int) -> list[np.ndarray]:
-    return _distinct([pairs.sources, pairs.targets], num_towers)
-
-
-def _distinct(ends: list[np.ndarray], num_towers: int) -> list[np.ndarray]:
+def rows_of_towers(ends: list[np.ndarray], num_towers: int) -> list[np.ndarray]:
+    """The distinct rows that each tower encodes, given the sources and the targets."""
     return [np.unique(rows) for rows in (ends if num_towers > 1 else [np.concatenate(ends)])]
 
 
-def _gather(vectors: list[Tensor], rows: list[np.ndarray], pairs: Pairs) -> list[Tensor]:
+def gather_ends(vectors: list[Tensor], rows: list[np.ndarray], pairs: Pairs) -> list[Tensor]:
     """The vectors of the pairs' sources, and of their targets."""
     return [
         vectors[end].index_select(
@@ -198,7 +131,3 @@ def _gather(vectors: list[Tensor], rows: list[np.ndarray], pairs: Pairs) -> list
         )
         for end, wanted in ((0, pairs.sources), (-1, pairs.targets))
     ]
-
-
-def _loss(logits: Tensor, pairs: Pairs) -> Tensor:
-    return F.binary_cross_entropy_with_logits(logits, torch.from_numpy(pairs.true).to(logits))
