@@ -48,10 +48,11 @@ def test_it_runs_in_any_folder_without_dgl_and_takes_that_folders_settings(
     (tmp_path / "conf/local").mkdir(parents=True)
     (tmp_path / "conf/local/parameters.yml").write_text(QUICK)
     (tmp_path / "conf/local/globals.yml").write_text("source: my tables/graph.yml")
+    (tmp_path / "mine.yml").write_text("run: {params: {dataset: my tables/graph.yml}}")
     # Another Kedro project's folder is no checkout of this one.
     (tmp_path / "pyproject.toml").write_text("[tool.kedro]\npackage_name = 'other'")
     done = subprocess.run(
-        [sys.executable, "-m", "hetero_experts", "--params", "dataset=my tables/graph.yml"],
+        [sys.executable, "-m", "hetero_experts", "--config", "mine.yml"],
         cwd=tmp_path,
         env=os.environ | {"PYTHONPATH": str(installed), "MLFLOW_TRACKING_URI": mlflow_uri},
         capture_output=True,
@@ -68,6 +69,11 @@ def test_it_runs_in_any_folder_without_dgl_and_takes_that_folders_settings(
 def test_a_base_folder_that_would_hide_the_bundled_one_is_refused(project):
     (project.path / "conf/base/globals.yml").unlink()
     assert "Put your own settings in" in project.run(fails=True)
+
+
+def test_settings_that_would_not_be_read_are_refused(project):
+    (project.path / "conf/parameters.yml").write_text("seed: 2")
+    assert "parameters.yml is not read" in project.run(fails=True)
 
 
 def test_the_dependencies_are_what_the_source_imports():

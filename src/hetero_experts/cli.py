@@ -59,12 +59,27 @@ def _parse_params(ctx: click.Context, option: click.Parameter, text: str | dict)
     return settings | texts
 
 
+def _read_config(ctx: click.Context, option: click.Parameter, path: str | None) -> Any:
+    """Read the section ``run``. Kedro would look for one named as the program is."""
+    (original,) = (each.callback for each in kedro_run.params if each.name == "config")
+    assert original
+    as_run = click.Context(ctx.command, info_name="run")
+    try:
+        original(as_run, option, path)
+    except KeyError:
+        raise click.BadParameter("the file has no section `run`.") from None
+    ctx.default_map = as_run.default_map
+    return path
+
+
 def _options() -> list[click.Parameter]:
     options = [copy.copy(option) for option in kedro_run.params]
     for option in options:
         if isinstance(option, click.Option) and option.name == "params":
             option.callback = _parse_params
             option.help = "Settings and inputs, as in dataset=hgb_dblp,hope.head=linear,seed=2."
+        if option.name == "config":
+            option.callback = _read_config
         if isinstance(option, click.Option) and option.name == "runner":
             option.type = click.Choice(["SequentialRunner", "ThreadRunner"])
             option.help = "For several processes, use a study."

@@ -7,6 +7,7 @@ import multiprocessing
 import os
 import random
 import shutil
+import signal
 import sys
 import threading
 import time
@@ -15,6 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
+from alembic.operations import Operations
 from kedro.framework.startup import bootstrap_project
 
 import hetero_experts as hx
@@ -90,7 +92,7 @@ def test_kills_at_twenty_random_moments(project, start):
             == 150
         )
     check_everything_stored(project)
-    assert 1 < len(project.versions("classifier.safetensors")) < 21  # some were cut off, some not
+    assert len(project.versions("report.html")) < len(project.versions("graph.safetensors"))
 
     project.run("--pipelines", "prediction")
     project.run(*HOPE, "--only-missing-outputs")
@@ -98,15 +100,22 @@ def test_kills_at_twenty_random_moments(project, start):
     assert first.read_bytes() == last.read_bytes()
 
 
-def test_a_kill_while_mlflow_is_first_set_up(tmp_path, start, monkeypatch):
+def die_while_setting_up(folder):
+    add_column = Operations.add_column
+
+    def add_and_die(*arguments, **options):
+        add_column(*arguments, **options)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    Operations.add_column = add_and_die
+    Tracker(folder)
+
+
+def test_a_kill_within_a_migration_of_mlflows_first_set_up(tmp_path, start, monkeypatch):
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
-    finish(start(os.getpid))
-    started = time.monotonic()
-    finish(start(Tracker, tmp_path / "undisturbed"))
-    duration = time.monotonic() - started
-    for share in (0.5, 0.7):
-        kill_after(start(Tracker, tmp_path), share * duration)
-    assert Tracker(tmp_path).start("after the kills", {}).id
+    (process := start(die_while_setting_up, tmp_path)).join()
+    assert process.exitcode == -signal.SIGKILL
+    assert Tracker(tmp_path).start("after the kill", {}).id
 
 
 def test_a_moved_project_keeps_its_runs_and_writes_only_to_its_new_folder(

@@ -111,6 +111,9 @@ def test_a_users_own_parts_bind_the_drawn_shots(name, tmp_path):
         "nodes: {paper: {file: papers.csv, id: doi}}\n"
         "task: {classify: {type: paper, label: field, parts: fold}}"
     )
-    made = run_stages(name, GRAPH, hx.load_dataset(tmp_path).task, {"choe.trials": 9}, "scores")
-    assert (made.get("shots") or made["choe.shots"]).rows.max() < 120
+    settings = {"choe.trials": 2, "choe.shots": int(FIELDS[:120].value_counts().min())}
+    made = run_stages(name, GRAPH, hx.load_dataset(tmp_path).task, settings, "scores")
+    shots = made.get("shots") or made["choe.shots"]
+    assert shots.rows.max() < 120
+    assert len(shots.classes) == 3
     assert made["scores"].table["nodes"].iloc[0] == 120

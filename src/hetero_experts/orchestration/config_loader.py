@@ -46,6 +46,9 @@ class SettingsLoader(OmegaConfigLoader):
         """Without a ``base`` of its own, a folder's ``local`` overrides the bundled one."""
         folder = Path(conf_source).absolute()
         if folder.is_dir() or folder == project_folder() / "conf":
+            for stray in folder.glob("*.y*ml"):
+                if stray.stem.startswith(("parameters", "globals", "catalog")):
+                    raise InputError(f"{stray} is not read. Move it to {folder / 'local'}.")
             if not (folder / "base").is_dir():
                 options["base_env"] = str(BUNDLED_CONF / "base")
             elif not (folder / "base" / "globals.yml").is_file():

@@ -76,6 +76,12 @@ def parquet(folder):
     return table(folder, "t.parquet")
 
 
+def repeated_text(folder):
+    texts = pa.DictionaryArray.from_arrays(np.zeros(20_000, dtype=np.int32), ["x" * 500_000])
+    pq.write_table(pa.table({"id": texts}), folder / "t.parquet", store_schema=False)
+    return table(folder, "t.parquet")
+
+
 def stray_cell(folder):
     book = openpyxl.Workbook()
     book.active["A1"], book.active["A2"], book.active["XFD1048576"] = "id", "a", "x"
@@ -115,7 +121,8 @@ CASES = {
     "many rows": (sparse_file(10**9, b"id,x\n" + ROWS * 3), MEMORY),
     "endless line": (sparse_file(10**9, b"id,x\n"), "a line has over 2,000,000 characters"),
     "parquet": (parquet, MEMORY),
-    "stray cell": (stray_cell, "reaches to cell XFD1048576"),
+    "repeated text": (repeated_text, MEMORY),
+    "stray cell": (stray_cell, "spans over 100 million cells"),
     "long graph.yml": (spec("#" * 2_000_000), "over 1,000,000 bytes"),
     "aliases": (spec(ALIASES), "over 200,000 values"),
     "an alias of itself": (spec("a: &a [*a]"), "over 200,000 values"),

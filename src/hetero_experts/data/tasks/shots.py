@@ -75,7 +75,9 @@ def choose_shots(
     if obstacle := few_shot_obstacle(task.kind, isinstance(split, TimeSplit)):
         raise UnsuitedError(obstacle)
     if protocol == "draws" and task.binding:
-        drawn = draw_shots(graph, replace(task, labels=split.train), shots, trials, seed)
+        is_given = "validation" in task.fixed_splits["official"]
+        labels = split.train if is_given else pd.concat([split.train, split.validation])
+        drawn = draw_shots(graph, replace(task, labels=labels), shots, trials, seed)
         return replace(drawn, of_split=True)
     if protocol == "draws":
         return draw_shots(graph, task, shots, trials, seed)
@@ -85,23 +87,26 @@ def choose_shots(
 
 
 def draw_shots(graph: Graph, task: NodeTask, shots: int, trials: int, seed: int) -> Shots:
-    """Draw ``shots`` nodes of each class for each trial, leaving at least one to test on.
+    """Draw ``shots`` nodes of each class for each trial. One is left to test on, if need be.
 
     A trial's draw depends neither on row order nor on the number of trials.
     """
     ids = graph.ids_of(task.node_type)
     targets = encode_labels(graph, task.node_type, task.labels)
     sizes = pd.Series(targets.indicators.sum(0), targets.classes)
-    large, small = sizes.index[sizes > shots], sizes[sizes <= shots]
+    fewest = shots + (not task.binding)
+    large, small = sizes.index[sizes >= fewest], sizes[sizes < fewest]
     if len(large) < 2:
         raise UnsuitedError(
-            f"CHoE needs two classes with more than choe.shots={shots} labelled nodes, and the "
+            f"CHoE needs two classes with {fewest} labelled nodes to draw {shots} from, and the "
             f"largest have {preview(sizes.nlargest(2))}. Lower choe.shots."
         )
-    notes = _leave_out("no more nodes than shots", [f"{name} ({n})" for name, n in small.items()])
+    notes = _leave_out(
+        f"under {fewest} nodes to draw from", [f"{name} ({n})" for name, n in small.items()]
+    )
 
     order = np.argsort(hash_ids(ids[targets.rows], seed))
-    members = [targets.rows[order][mask] for mask in targets.indicators[order].T[sizes > shots]]
+    members = [targets.rows[order][mask] for mask in targets.indicators[order].T[sizes >= fewest]]
     generators = [np.random.default_rng([seed, trial]) for trial in range(trials)]
     rows = [
         np.concatenate([generator.choice(nodes, shots, replace=False) for nodes in members])

@@ -8,11 +8,13 @@ from typing import IO
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from hetero_experts.data.memory import check_memory
 from hetero_experts.data.readers.compression import unpacked
 from hetero_experts.data.readers.faults import reading
-from hetero_experts.data.readers.limits import check_cells
+from hetero_experts.data.readers.limits import check_cells, check_content
 from hetero_experts.data.readers.tables.delimited import read_delimited
 from hetero_experts.data.readers.tables.headers import find_columns
 from hetero_experts.data.readers.tables.spec import Table
@@ -75,23 +77,38 @@ def _is_bare_parquet(path: Path, table: Table) -> bool:
 
 
 def _read_parquet(source: Path | IO[bytes], columns: list[str]) -> pd.DataFrame:
-    with pq.ParquetFile(source) as file:
-        header = file.schema_arrow.names
-        names = [header[place] for place in find_columns(header, columns)]
-        check_cells(_count_values(file.metadata, names))
+    metadata = pq.read_metadata(source)
+    schema = metadata.schema.to_arrow_schema()
+    names = [schema.names[place] for place in find_columns(schema.names, columns)]
+    chunks = _chunks(metadata, names)
+    check_cells(sum(chunk.num_values for chunk in chunks))
+    check_content(sum(chunk.total_uncompressed_size for chunk in chunks))
+    texts = [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
+    with pq.ParquetFile(source, metadata=metadata, read_dictionary=texts) as file:
         content = file.read(list(dict.fromkeys(names)))
+    for place, name in enumerate(content.column_names):
+        if name in texts:
+            content = content.set_column(place, name, _written_out(content[name]))
     frame = content.to_pandas(ignore_metadata=True, types_mapper=_exact_integers)
     frame = frame.astype(dict.fromkeys(frame.select_dtypes("category"), object)).infer_objects()
     return frame[names].set_axis(columns, axis=1)
 
 
-def _count_values(metadata: pq.FileMetaData, names: list[str]) -> int:
-    """Each item of a list counts."""
+def _chunks(metadata: pq.FileMetaData, names: list[str]) -> list[pq.ColumnChunkMetaData]:
+    """All the stored parts of these columns."""
     leaves = (metadata.schema.column(place).path for place in range(metadata.num_columns))
     starts = tuple(f"{name}." for name in names)
     wanted = [place for place, path in enumerate(leaves) if f"{path}.".startswith(starts)]
     groups = map(metadata.row_group, range(metadata.num_row_groups))
-    return sum(group.column(place).num_values for group in groups for place in wanted)
+    return [group.column(place) for group in groups for place in wanted]
+
+
+def _written_out(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A file holds a repeated text once, so its size says nothing of the column's."""
+    lengths = (pc.binary_length(each.dictionary).take(each.indices) for each in texts.chunks)
+    check_memory(sum(pc.sum(each).as_py() or 0 for each in lengths), "Leave out its longest texts")
+    parts = [each.dictionary.cast(pa.large_string()).take(each.indices) for each in texts.chunks]
+    return pa.chunked_array(parts, pa.large_string())
 
 
 def _exact_integers(kind: pa.DataType) -> pd.ArrowDtype | None:

@@ -2,14 +2,15 @@
 
 import io
 import math
+import zipfile
 
 import numpy as np
 import pandas as pd
 import python_calamine as calamine
 
+from hetero_experts.data.readers.limits import check_archive
 from hetero_experts.data.readers.tables import headers
 from hetero_experts.data.readers.tables.cells import is_number, written
-from hetero_experts.data.readers.tables.extents import check_workbook
 from hetero_experts.data.readers.tables.spec import Table
 from hetero_experts.data.readers.tables.totals import ends_in_totals, totals_error
 from hetero_experts.errors import InputError, preview, unknown_name
@@ -23,7 +24,10 @@ def read_workbook(content: io.BytesIO, table: Table, columns: list[str]) -> pd.D
 
     ``attrs["note"]`` tells of a row that was left out.
     """
-    check_workbook(content)
+    if zipfile.is_zipfile(content):
+        with zipfile.ZipFile(content) as archive:
+            check_archive(archive, content.getbuffer().nbytes)
+    content.seek(0)
     try:
         with calamine.load_workbook(content) as book:
             kind = calamine.SheetTypeEnum.WorkSheet
@@ -34,6 +38,10 @@ def read_workbook(content: io.BytesIO, table: Table, columns: list[str]) -> pd.D
     except calamine.PasswordError:
         raise InputError("the workbook needs a password. Save it without one.") from None
     except calamine.CalamineError as error:
+        if "Cell limit" in str(error):
+            raise InputError(
+                "a sheet spans over 100 million cells. Delete any stray cell far from the table."
+            ) from None
         raise InputError(
             f"this is not a workbook, or is damaged ({error}). If it is text, set `format: csv`."
         ) from None
