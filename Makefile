@@ -54,5 +54,6 @@ install: $(READY)
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable ".[viz,dev]"
-	-$(BIN)/python -m compileall -qq -j 0 -x '/tests?/' .venv/lib src # on all cores, unlike pip
+	@# On all cores, unlike pip. Some packages ship files for other Pythons, which fail.
+	$(BIN)/python -m compileall -qq -j 0 -x '/tests?/' .venv/lib src || true
 	touch $@

@@ -28,9 +28,15 @@ def mlflow_uri(tmp_path_factory):
 
 
 @pytest.fixture
-def project(tmp_path, mlflow_uri, monkeypatch):
-    """A project in which nothing has run yet."""
+def project(tmp_path, mlflow_uri, monkeypatch, request):
+    """A project in which nothing has run yet.
+
+    Copying models to MLflow is a fifth of a small run. In this process it is done only for tests
+    marked ``logs_models``.
+    """
     from tests.project import Project
 
+    if not request.node.get_closest_marker("logs_models"):
+        monkeypatch.setattr("hetero_experts.workflow.tracking.Run.log_model", lambda *_: "")
     monkeypatch.setenv("MLFLOW_TRACKING_URI", mlflow_uri)
     return Project(tmp_path / "my project")

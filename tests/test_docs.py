@@ -44,6 +44,7 @@ def test_the_commands_run(project):
     """Small generated tables stand in for each data set. Studies have their own tests."""
     links = write_listening(project.path / "listening")
     quick = "--params", "hope.epochs=1,baseline.pretraining_epochs=1,baseline.epochs=1"
+    done = []
     for program, *words in dict.fromkeys(map(tuple, filter(None, COMMANDS))):
         name = Path(program).name
         if name == "make":
@@ -62,7 +63,9 @@ def test_the_commands_run(project):
                     return f"{match[1]}={links if match[2] == 'lastfm' else project.graph_yml}"
 
                 words = [re.sub(r"(dataset|source|trained_on)=([^,]+)", stand_in, w) for w in words]
-                project.run(*words, *quick)
+                if words not in done:
+                    project.run(*words, *quick)
+                done.append(words)
         else:
             assert name in ELSEWHERE
 

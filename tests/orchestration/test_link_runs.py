@@ -7,15 +7,15 @@ from sklearn.metrics import roc_auc_score
 
 import hetero_experts as hx
 from hetero_experts.data.graphs.graph import Relation
-from hetero_experts.data.readers import Location
-from hetero_experts.data.tasks.dataset import Dataset
 from hetero_experts.data.tasks.links import LinkTask
 from hetero_experts.data.tasks.pairs import Pairs
 from hetero_experts.storage import fingerprint
 from tests.generated import PLAYS, listening_graph, listening_tables, write_listening
 from tests.project import nodes_run
+from tests.trust.stages import run_stages
 
 
+@pytest.mark.logs_models
 def test_predictions_scores_report_tracking_and_python_agree(project):
     path = write_listening(project.path / "listening")
     output = project.run("--params", f"dataset={path}")
@@ -49,24 +49,19 @@ def test_predictions_scores_report_tracking_and_python_agree(project):
 @pytest.mark.parametrize(
     ("backbone", "method"), [("sehgnn", "svd"), ("nars", "line"), ("rgcn", "complex")]
 )
-def test_held_out_edges_reach_no_embedding_channel_or_message(
-    project, monkeypatch, backbone, method
-):
-    """Two runs whose graphs differ only in held-out edges, in any relation, store the same."""
+def test_held_out_edges_reach_no_embedding_channel_or_message(backbone, method):
+    """Two runs whose graphs differ only in held-out edges, in any relation, make the same."""
     plays, tags, friends = listening_tables()
     relation, whole = Relation(*PLAYS), listening_graph(plays, tags, friends)
-    path = write_listening(project.path / "listening")
-    params = f"dataset={path},hope.epochs=2,hope.backbone={backbone},embeddings.method={method}"
+    settings = {"hope.epochs": 2, "embeddings.method": method}
     stored = ["encoders", "embeddings", "operators", "feature_channels", "label_channels"]
 
     def run(graph):
         task = LinkTask(relation, Pairs.from_frame(graph, relation, plays[::7]))
-        monkeypatch.setattr(Location, "read", lambda _: Dataset(graph, task))
-        project.run("--pipelines", "hope", "--params", params)
-        return [fingerprint(project.latest(name)) for name in [*stored, "classifier"]]
+        made = run_stages(f"{backbone}-hope", graph, task, settings, "classifier")
+        return [fingerprint(made[name]) for name in [*stored, "classifier"]], made["target.split"]
 
-    first = run(whole)
-    split = project.latest("split")
+    first, split = run(whole)
     held = Pairs.join(split.validation, split.test["uniform"])
     held = held[held.true].to_frame(whole, relation).set_axis(["user", "song"], axis=1)
 
@@ -74,5 +69,5 @@ def test_held_out_edges_reach_no_embedding_channel_or_message(
         more = pd.concat([plays, pairs]), pd.concat([tags, pairs[["song", "user"]]])
         return listening_graph(*more, friends)
 
-    assert run(with_more(held)) == first
-    assert all(map(str.__ne__, run(with_more(plays[1::7])), first))
+    assert run(with_more(held))[0] == first
+    assert all(map(str.__ne__, run(with_more(plays[1::7]))[0], first))

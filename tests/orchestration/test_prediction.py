@@ -5,6 +5,7 @@ import shutil
 import mlflow
 import numpy as np
 import pandas as pd
+import pytest
 
 import hetero_experts as hx
 from tests.generated import write_listening
@@ -15,6 +16,7 @@ def latest(project, method):
     return pd.read_csv(project.versions(f"{method}_predictions.csv")[-1], index_col="id")
 
 
+@pytest.mark.logs_models
 def test_stored_models_answer_for_new_tables_without_training(project):
     project.run("--params", "seed=2")
     run = project.last_run()

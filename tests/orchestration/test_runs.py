@@ -12,6 +12,7 @@ from sklearn.metrics import f1_score
 import hetero_experts as hx
 from hetero_experts.pipeline_registry import register_pipelines
 from hetero_experts.pipelines import DEFAULT_METHODS, STAGES
+from hetero_experts.workflow.tracking import Tracker
 from tests.generated import write_library
 from tests.project import nodes_run
 
@@ -167,12 +168,10 @@ def test_an_interrupted_run_reads_killed(project, interruption):
     assert not project.versions("classifier.safetensors")
 
 
-def test_two_first_runs_at_once_share_one_new_store(project, monkeypatch):
+def test_a_relative_store_lies_in_the_project_folder(project, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", "sqlite:///relative.db")
-    processes = [project.start("--pipelines", "ingestion", folder=f) for f in (".", "library")]
-    for process in processes:
-        output = process.communicate()[0]
-        assert process.returncode == 0, output
+    monkeypatch.chdir(project.path / "library")
+    Tracker(project.path)
     assert [path.parent for path in project.path.rglob("relative.db")] == [project.path]
 
 

@@ -11,6 +11,8 @@ import yaml
 
 from tests.project import REPOSITORY
 
+_PRELOAD = "--preload", "import gc; gc.set_threshold(700, 10, 1000)"
+
 
 @contextmanager
 def running(*module, **options):
@@ -31,6 +33,8 @@ class DaskCluster(ExitStack):
         super().__init__()
         self._options = {"cwd": folder, "stderr": subprocess.DEVNULL, "env": dict(os.environ)}
         self._options["env"]["PYTHONPATH"] = str(REPOSITORY)
+        self._options["env"]["DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED"] = "false"
+        self._options["env"]["DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL"] = "1s"
         self._local = [
             "--host",
             "127.0.0.1",
@@ -46,7 +50,7 @@ class DaskCluster(ExitStack):
 
     def add_worker(self):
         worker = ["dask", "worker", self.address, "--nthreads", 1, "--no-nanny", *self._local]
-        return self.enter_context(running(*worker, "--memory-limit", 0, **self._options))
+        return self.enter_context(running(*worker, "--memory-limit", 0, *_PRELOAD, **self._options))
 
 
 def wait_for(condition, seconds=120):

@@ -20,6 +20,8 @@ from hetero_experts.orchestration.provenance import Provenance
 TablePreview = NewType("TablePreview", dict)
 
 _RECORD = "provenance.json"
+# No node changes its inputs, so a file below this size is read once for all of them.
+_SMALL_BYTES = 2**22
 
 
 class RecordedDataset(AbstractVersionedDataset[Any, Any]):
@@ -46,6 +48,7 @@ class RecordedDataset(AbstractVersionedDataset[Any, Any]):
         self.metadata = metadata or {}
         self.made_from = Provenance("")
         self.inputs: list[Path] = []
+        self._small: dict[Path, Any] = {}
 
     @property
     def path(self) -> Path:
@@ -59,11 +62,15 @@ class RecordedDataset(AbstractVersionedDataset[Any, Any]):
     def load(self) -> Any:
         if self.optional and not self.exists():
             return None
+        path = self.path
         try:
-            return self._read(self.path)
+            value = self._small[path] if path in self._small else self._read(path)
         except InputError as error:
             remedy = "Rerun its stage, or delete its folder to go back to the version before."
             raise InputError(f"{error} {remedy}") from error
+        if path.stat().st_size < _SMALL_BYTES:
+            self._small[path] = value
+        return value
 
     def save(self, data: Any) -> None:
         path = Path(self._get_save_path())

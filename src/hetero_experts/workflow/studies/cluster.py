@@ -26,6 +26,8 @@ _PATIENCE_SECONDS = 10
 _BYTES_PER_WORKER = 3e9
 # Ctrl-C reaches every process of the terminal, and is the client's to handle.
 _IGNORE_INTERRUPTS = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"
+# Full collections find nothing among the libraries that a worker imports, and delay it a second.
+_COLLECT_RARELY = "import gc; gc.set_threshold(*gc.get_threshold()[:2], 1000)"
 
 
 class Cluster(ExitStack):
@@ -142,6 +144,6 @@ class Cluster(ExitStack):
             host="127.0.0.1",
             dashboard_address="127.0.0.1:0",
             scheduler_kwargs={"dashboard": False},
-            preload=[_IGNORE_INTERRUPTS],
+            preload=[_IGNORE_INTERRUPTS, _COLLECT_RARELY],
             silence_logs=logging.CRITICAL,
         )
