@@ -5,7 +5,8 @@ import torch
 from benchmarks.peers.plain import plain
 from benchmarks.race import Case, Outcome, race
 from hetero_experts.config import HopeSettings
-from hetero_experts.learning.hope.networks import Layout, Network
+from hetero_experts.learning.hope.network import Network
+from hetero_experts.learning.hope.registry import Layout
 
 
 def test_the_plain_network_is_the_same_network():

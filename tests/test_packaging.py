@@ -15,7 +15,7 @@ from hatchling.builders.wheel import WheelBuilder
 
 import hetero_experts as hx
 from hetero_experts.learning.embeddings import METHODS
-from hetero_experts.learning.hope.networks import BACKBONES
+from hetero_experts.learning.hope.registry import BACKBONES
 from tests.generated import PLAYS, library, listening_graph, listening_tables, write_library
 from tests.project import QUICK, REPOSITORY
 

@@ -11,7 +11,7 @@ from benchmarks.peers import plain
 from benchmarks.race import OURS, REDUCED, Case
 from hetero_experts.config import HopeSettings
 from hetero_experts.learning.hope.classifier import Classifier
-from hetero_experts.learning.hope.networks import Network
+from hetero_experts.learning.hope.network import Network
 from hetero_experts.learning.hope.node_training import train_classifier
 from hetero_experts.workflow.presets import resolve_settings
 

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from hetero_experts.config import HopeSettings
-from hetero_experts.learning.hope.networks import Network
+from hetero_experts.learning.hope.network import Network
 from hetero_experts.nn import HopeHead
 
 

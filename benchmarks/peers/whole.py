@@ -14,7 +14,8 @@ from sklearn.preprocessing import normalize
 
 from benchmarks.peers import plain
 from hetero_experts.config import HopeSettings
-from hetero_experts.learning.hope.networks import Layout, Network
+from hetero_experts.learning.hope.network import Network
+from hetero_experts.learning.hope.registry import Layout
 
 action, _, path, epochs = sys.argv[1:]
 folder, others = Path(path).parent, ("author", "venue")

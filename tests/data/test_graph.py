@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from hetero_experts.data.graphs.graph import adjacency
+from hetero_experts.data.graphs.matrices import adjacency
 from hetero_experts.errors import InputError
 from tests.generated import library
 

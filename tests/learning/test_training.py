@@ -7,8 +7,8 @@ from sklearn.metrics import f1_score
 
 from hetero_experts.config import HopeSettings
 from hetero_experts.errors import InputError
-from hetero_experts.learning.hope.networks import HEADS, count_parameters
 from hetero_experts.learning.hope.pseudo_labels import Examples
+from hetero_experts.learning.hope.registry import HEADS, count_parameters
 from hetero_experts.learning.metrics.classification import choose_thresholds, decide, f1_scores
 from hetero_experts.learning.training.loop import train
 from hetero_experts.learning.training.weights import seeded

@@ -6,7 +6,7 @@ from hetero_experts.config import unflatten
 from hetero_experts.data.tasks.nodes import NodeTask
 from hetero_experts.learning.baselines import BASELINES
 from hetero_experts.learning.embeddings import METHODS
-from hetero_experts.learning.hope.networks import BACKBONES, HEADS
+from hetero_experts.learning.hope.registry import BACKBONES, HEADS
 from hetero_experts.pipeline_registry import register_pipelines
 from hetero_experts.workflow.presets import PRESETS, resolve_settings
 from tests.generated import league

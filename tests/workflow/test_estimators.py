@@ -11,7 +11,7 @@ import hetero_experts as hx
 from hetero_experts.data.tasks.targets import encode_labels
 from hetero_experts.learning.hope import inputs
 from hetero_experts.learning.hope.inputs import Prepared
-from hetero_experts.learning.hope.networks import BACKBONES, HEADS
+from hetero_experts.learning.hope.registry import BACKBONES, HEADS
 from hetero_experts.workflow.presets import PRESETS
 from tests.generated import graph_of, league, library, library_tables
 

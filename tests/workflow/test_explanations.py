@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import hetero_experts as hx
-from hetero_experts.learning.hope.networks import BACKBONES
+from hetero_experts.learning.hope.registry import BACKBONES
 
 
 def planted():

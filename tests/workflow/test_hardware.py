@@ -6,7 +6,7 @@ import torch
 
 import hetero_experts as hx
 from hetero_experts import storage
-from hetero_experts.learning.hope.networks import HEADS
+from hetero_experts.learning.hope.registry import HEADS
 from hetero_experts.learning.training import checkpoints
 from hetero_experts.learning.training.hardware import Hardware, device_for
 from tests.generated import PLAYS, league, library, listening_graph, listening_tables

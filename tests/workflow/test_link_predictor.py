@@ -10,7 +10,7 @@ from hetero_experts.data.graphs.graph import Relation
 from hetero_experts.data.tasks.dataset import Dataset
 from hetero_experts.data.tasks.links import LinkTask
 from hetero_experts.learning.hope import inputs, link_model, ranking
-from hetero_experts.learning.hope.networks import BACKBONES, HEADS
+from hetero_experts.learning.hope.registry import BACKBONES, HEADS
 from tests.generated import KNOWS, PLAYS, listening_graph, listening_tables
 
 DATA = Dataset(listening_graph(*listening_tables()), LinkTask(Relation(*PLAYS)))

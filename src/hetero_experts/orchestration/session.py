@@ -80,9 +80,9 @@ class Session(KedroSession):
         if TRAINED_ON in context.params and pipeline_names != ["prediction"]:
             raise InputError(f"`{TRAINED_ON}` applies only with --pipelines prediction.")
 
-        from hetero_experts.orchestration import outcome  # MLflow takes seconds to import
+        from hetero_experts.orchestration import outcome, records  # MLflow is slow to import
 
-        with outcome.tracked(context, pipeline_names, self.store) as run:
+        with records.tracked(context, pipeline_names, self.store) as run:
             asked = load_versions or {}
             selected = self._plan(catalog, requested, asked, only_missing_outputs)
             if not selected.nodes:
@@ -104,8 +104,8 @@ class Session(KedroSession):
                     else {}
                 )
             finally:
-                outcome.log_datasets(run, catalog, selected)
-            models = outcome.log_models(run, catalog, selected)
+                records.log_datasets(run, catalog, selected)
+            models = records.log_models(run, catalog, selected)
         outcome.print_scores(catalog, selected)
         outcome.print_places(run, catalog, selected, models)
         return result
@@ -114,12 +114,12 @@ class Session(KedroSession):
         self, context: KedroContext, catalog: CatalogProtocol, pipeline: Pipeline
     ) -> dict[str, Any]:
         """A study keeps its own MLflow run, which outlives the session if it is resumed."""
-        from hetero_experts.orchestration import outcome
+        from hetero_experts.orchestration import outcome, records
 
         catalog.load("study.file")
         planning.pin_own(catalog, planning.versioned(catalog), self.session_id)
         result = self._run_pinned(catalog, ["study"])
-        outcome.close_study(context, catalog, pipeline)
+        outcome.print_study(records.log_study(context, catalog, pipeline), catalog, pipeline)
         return result
 
     def _run_pinned(

@@ -8,7 +8,7 @@ from hetero_experts.config import Settings, flatten
 from hetero_experts.errors import InputError, lookup, validate
 from hetero_experts.learning.baselines import BASELINES
 from hetero_experts.learning.embeddings import METHODS
-from hetero_experts.learning.hope.networks import BACKBONES, HEADS
+from hetero_experts.learning.hope.registry import BACKBONES, HEADS
 from hetero_experts.progress import notify
 from hetero_experts.workflow.idle import idle_settings
 

@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 from pandas.api import types
 from scipy import sparse
 
-from hetero_experts.data.graphs.graph import Graph, Relation, adjacency
+from hetero_experts.data.graphs.graph import Graph, Relation
+from hetero_experts.data.graphs.matrices import adjacency
 from hetero_experts.errors import InputError, preview, unknown_name
 from hetero_experts.progress import notify
 

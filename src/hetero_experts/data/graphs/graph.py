@@ -205,21 +205,3 @@ class Graph:
         nodes = ", ".join(f"{name}: {len(ids):,}" for name, ids in self.ids.items())
         edges = ", ".join(f"{name}: {matrix.nnz:,}" for name, matrix in self.edges.items())
         return f"Graph(nodes: {{{nodes}}}, edges: {{{edges}}})"
-
-
-def adjacency(
-    sources: np.ndarray,
-    targets: np.ndarray,
-    shape: tuple[int, int],
-    weights: np.ndarray | None = None,
-) -> sparse.csr_array:
-    """Build a relation's matrix from the rows of its edges' ends. Repeated edges add up."""
-    for rows, count in zip((sources, targets), shape, strict=True):
-        outside = rows[(rows < 0) | (rows >= count)]
-        if len(outside):
-            raise InputError(f"An edge names node {outside[0]}, outside 0 to {count - 1}.")
-    weights = np.ones(len(sources)) if weights is None else weights
-    if not (np.isfinite(weights) & (weights > 0)).all():
-        raise InputError("Edge weights must be positive numbers.")
-    ends = sources.astype(np.int32), targets.astype(np.int32)
-    return sparse.coo_array((weights.astype(np.float32), ends), shape=shape).tocsr()

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from hetero_experts.data.graphs.graph import Graph, adjacency
+from hetero_experts.data.graphs.graph import Graph
 from hetero_experts.data.graphs.hashing import hash_ids, hash_order
+from hetero_experts.data.graphs.matrices import adjacency
 from hetero_experts.data.metapaths.paths import Step, Steps
 
 _SAMPLE_ROWS = 512

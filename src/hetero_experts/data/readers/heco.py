@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from hetero_experts.data.graphs.graph import Graph, Relation, adjacency
+from hetero_experts.data.graphs.graph import Graph, Relation
+from hetero_experts.data.graphs.matrices import adjacency
 from hetero_experts.data.readers.faults import reading
 from hetero_experts.data.readers.limits import check_archive, check_cells
 from hetero_experts.data.readers.splits import checked_split

@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from hetero_experts.data.graphs.graph import Graph, Relation, adjacency
+from hetero_experts.data.graphs.graph import Graph, Relation
+from hetero_experts.data.graphs.matrices import adjacency
 from hetero_experts.data.readers.archives import Folder, find_root, holds, member, opened
 from hetero_experts.data.readers.compression import decompressed
 from hetero_experts.data.readers.faults import reading

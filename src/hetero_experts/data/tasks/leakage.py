@@ -13,6 +13,7 @@ from scipy import sparse, special
 
 from hetero_experts.data.graphs.graph import Graph
 from hetero_experts.data.graphs.hashing import hash_order
+from hetero_experts.data.graphs.matrices import items_of, multi_hot
 from hetero_experts.data.metapaths.paths import steps_from
 from hetero_experts.data.tasks.nodes import is_multilabel
 from hetero_experts.data.tasks.targets import clean_labels
@@ -113,10 +114,9 @@ def _plain(value: object) -> str:
 
 def _mark(column: pd.Series) -> tuple[pd.Index, sparse.csr_array]:
     """The distinct values of a column, whose cells may be lists, and which each node has."""
-    cells = column.reset_index(drop=True).explode().dropna()
-    codes, values = cells.factorize()
-    entries = np.ones(len(codes), dtype=bool), (cells.index, codes)
-    return values, sparse.csr_array(entries, shape=(len(column), len(values)))
+    items = items_of(column)
+    values = items.factorize()[1]
+    return values, multi_hot(items, values, len(column)).astype(bool)
 
 
 def _one_each(codes: np.ndarray, count: int) -> sparse.csr_array:

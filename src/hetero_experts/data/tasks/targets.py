@@ -8,6 +8,7 @@ import pandas as pd
 
 from hetero_experts.data.graphs.graph import Graph
 from hetero_experts.data.graphs.hashing import hash_ids
+from hetero_experts.data.graphs.matrices import items_of, multi_hot
 from hetero_experts.data.memory import check_memory
 from hetero_experts.data.tasks.nodes import is_multilabel
 from hetero_experts.errors import InputError, preview
@@ -87,11 +88,7 @@ def classes_of(labels: pd.Series) -> pd.Index:
 
 def indicators_of(labels: pd.Series, classes: pd.Index) -> np.ndarray:
     """Mark each node's classes in a boolean ``[nodes, classes]`` array, ignoring unknown ones."""
-    pairs = labels.reset_index(drop=True).explode().dropna().infer_objects()
-    columns = classes.get_indexer(pairs)
-    indicators = np.zeros((len(labels), len(classes)), dtype=bool)
-    indicators[pairs.index[columns >= 0], columns[columns >= 0]] = True
-    return indicators
+    return multi_hot(items_of(labels).infer_objects(), classes, len(labels)).astype(bool).toarray()
 
 
 def encode_labels(

@@ -7,8 +7,9 @@ from hetero_experts.learning.baselines.base import Objective, Probed
 from hetero_experts.learning.baselines.domain import Domain, SourceSchema
 from hetero_experts.learning.baselines.matrices import to_operator
 from hetero_experts.learning.baselines.tuning import Schedule
-from hetero_experts.nn.baselines.layers import Linear, glorot
+from hetero_experts.nn.baselines.layers import Linear
 from hetero_experts.nn.baselines.losses import infomax
+from hetero_experts.nn.initialisation import glorot
 
 _WIDTH = 512
 

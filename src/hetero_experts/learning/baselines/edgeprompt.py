@@ -13,8 +13,9 @@ from hetero_experts.learning.baselines.grace import convolution_objective
 from hetero_experts.learning.baselines.matrices import block, to_operator
 from hetero_experts.learning.baselines.tuning import Fit, MakeTuner, Schedule, Trials, Tuner
 from hetero_experts.nn.baselines.encoders import Gcn
-from hetero_experts.nn.baselines.layers import TrialClassifier, glorot, projection_head
+from hetero_experts.nn.baselines.layers import TrialClassifier, projection_head
 from hetero_experts.nn.baselines.operators import Operator, Propagate
+from hetero_experts.nn.initialisation import glorot
 
 _WIDTH = 128
 

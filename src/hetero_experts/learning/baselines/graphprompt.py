@@ -12,10 +12,10 @@ from hetero_experts.learning.baselines.domain import Domain, SourceSchema
 from hetero_experts.learning.baselines.matrices import Triples, normalised, to_operator
 from hetero_experts.learning.baselines.tuning import Fit, MakeTuner, Schedule, Trials, Tuner
 from hetero_experts.nn.baselines.encoders import Gin
-from hetero_experts.nn.baselines.layers import glorot
 from hetero_experts.nn.baselines.losses import link_preference
 from hetero_experts.nn.baselines.operators import Operator
 from hetero_experts.nn.baselines.prompts import cosines, prototypes
+from hetero_experts.nn.initialisation import glorot
 
 
 class GraphPrompt(Baseline):

@@ -17,13 +17,13 @@ from hetero_experts.nn.baselines.layers import (
     Linear,
     Matched,
     NeighbourAttention,
-    glorot,
     projection_head,
     standardised,
 )
 from hetero_experts.nn.baselines.losses import co_contrast
 from hetero_experts.nn.baselines.operators import Operator
 from hetero_experts.nn.dropout import Dropout
+from hetero_experts.nn.initialisation import glorot
 
 WIDTH = 64
 # That of a bag of words whose entries sum to 1, for which the learning rate was chosen.
@@ -50,7 +50,7 @@ class Heco(Probed):
         self.linear = Linear(schema.feature_dim, WIDTH, HECO_GAIN)
         self.neighbour_types = list(schema.neighbour_types)
         self.tables = nn.ParameterList(  # the projections of one-hot features
-            glorot(count, WIDTH, HECO_GAIN) for count in schema.neighbour_types.values()
+            glorot(count, WIDTH, gain=HECO_GAIN) for count in schema.neighbour_types.values()
         )
         self.attend = Matched(
             schema.relations, lambda: NeighbourAttention(WIDTH, _ATTENTION_DROPOUT)

@@ -10,10 +10,11 @@ from hetero_experts.learning.baselines.base import Objective, Probed
 from hetero_experts.learning.baselines.domain import Domain, SourceSchema
 from hetero_experts.learning.baselines.matrices import to_operator
 from hetero_experts.learning.baselines.tuning import Schedule
-from hetero_experts.nn.baselines.layers import Linear, Matched, glorot, standardised
+from hetero_experts.nn.baselines.layers import Linear, Matched, standardised
 from hetero_experts.nn.baselines.losses import agreement, redundancy
 from hetero_experts.nn.baselines.operators import Operator
 from hetero_experts.nn.baselines.similarity import far_sums, self_expression
+from hetero_experts.nn.initialisation import glorot
 
 _WIDTH = 256
 _ALPHA, _BETA, _GAMMA, _ETA, _RHO = 100.0, 500.0, 10.0, 1.0, 0.9

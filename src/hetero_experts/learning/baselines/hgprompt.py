@@ -14,10 +14,11 @@ from hetero_experts.learning.baselines.domain import Domain, SourceSchema
 from hetero_experts.learning.baselines.matrices import Triples, block, normalised, to_operator
 from hetero_experts.learning.baselines.tuning import Fit, MakeTuner, Schedule, Trials, Tuner
 from hetero_experts.nn.baselines.encoders import Gcn
-from hetero_experts.nn.baselines.layers import Linear, Matched, glorot
+from hetero_experts.nn.baselines.layers import Linear, Matched
 from hetero_experts.nn.baselines.losses import link_preference
 from hetero_experts.nn.baselines.operators import Operator, Propagate
 from hetero_experts.nn.baselines.prompts import cosines, prototypes
+from hetero_experts.nn.initialisation import glorot
 
 _WIDTH = 64
 _SUBGRAPH_SWAY = 0.1

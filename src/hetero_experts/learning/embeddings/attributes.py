@@ -8,6 +8,7 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from hetero_experts.data.graphs.graph import Attributes
+from hetero_experts.data.graphs.matrices import items_of, multi_hot
 from hetero_experts.data.graphs.text import is_prose, words_of
 from hetero_experts.errors import InputError, preview
 from hetero_experts.storage import storable
@@ -171,11 +172,8 @@ def _repeated_values(column: pd.Series) -> pd.Index:
 
 
 def _multi_hot(column: pd.Series, known: pd.Index) -> sparse.csr_array:
-    values = column.explode().dropna()
+    values = items_of(column)
     if pd.api.types.is_float_dtype(values):  # codes that read as text when the model was fitted
         spelled = known.to_series(pd.to_numeric(known, errors="coerce"))
         values = values.map(spelled[~spelled.index.duplicated(keep=False)])
-    positions = known.get_indexer(values)
-    rows, positions = values.index[positions >= 0], positions[positions >= 0]
-    shape = len(column), len(known)
-    return sparse.csr_array((np.ones(len(rows), np.float32), (rows, positions)), shape=shape)
+    return multi_hot(values, known, len(column))

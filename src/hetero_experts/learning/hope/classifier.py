@@ -14,8 +14,9 @@ from hetero_experts.data.channels.propagation import propagate_labels
 from hetero_experts.data.tasks.targets import Targets
 from hetero_experts.learning.hope import nearest
 from hetero_experts.learning.hope.inputs import INFERENCE_BATCH, Inputs, Prepared
-from hetero_experts.learning.hope.networks import Layout, Network, count_parameters
+from hetero_experts.learning.hope.network import Network
 from hetero_experts.learning.hope.occlusion import without_each_path
+from hetero_experts.learning.hope.registry import Layout, count_parameters
 from hetero_experts.learning.metrics.calibration import Calibration
 from hetero_experts.learning.metrics.classification import (
     Rule,

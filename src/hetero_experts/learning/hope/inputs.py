@@ -23,7 +23,8 @@ from hetero_experts.data.graphs.graph import Graph
 from hetero_experts.data.tasks.pairs import Pairs
 from hetero_experts.data.tasks.targets import Targets
 from hetero_experts.learning.embeddings import Encoder, embed_nodes, measure_nodes
-from hetero_experts.learning.hope.networks import Layout, Network
+from hetero_experts.learning.hope.network import Network
+from hetero_experts.learning.hope.registry import Layout
 from hetero_experts.learning.hope.sampling import NeighbourSampler
 from hetero_experts.learning.training.hardware import Hardware
 

@@ -14,8 +14,9 @@ from hetero_experts.data.channels.propagation import Channels
 from hetero_experts.data.tasks.pairs import Pairs
 from hetero_experts.learning.hope.inputs import Inputs, Prepared, side_by_side
 from hetero_experts.learning.hope.link_network import LinkNetwork, Tower
-from hetero_experts.learning.hope.networks import Network, count_parameters
+from hetero_experts.learning.hope.network import Network
 from hetero_experts.learning.hope.occlusion import without_each_path
+from hetero_experts.learning.hope.registry import count_parameters
 from hetero_experts.learning.metrics.calibration import Calibration
 from hetero_experts.learning.training.weights import Weights, restore
 from hetero_experts.storage import storable

@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from hetero_experts.config import HopeSettings
-from hetero_experts.learning.hope.networks import Layout, Network
+from hetero_experts.learning.hope.network import Network
+from hetero_experts.learning.hope.registry import Layout
 from hetero_experts.nn.residual import LabelResidual
 from hetero_experts.storage import storable
 

@@ -20,13 +20,8 @@ from hetero_experts.learning.hope.link_model import (
     tower_inputs,
 )
 from hetero_experts.learning.hope.link_network import LinkNetwork, Tower
-from hetero_experts.learning.hope.optimisation import (
-    freeze_statistics,
-    hardware_for,
-    optimise,
-    shuffled_batches,
-    standardise,
-)
+from hetero_experts.learning.hope.optimisation import hardware_for, optimise, shuffled_batches
+from hetero_experts.learning.hope.statistics import freeze_statistics, standardise
 from hetero_experts.learning.metrics.calibration import Calibration
 from hetero_experts.learning.metrics.links import area_under_curve
 from hetero_experts.learning.training.weights import seeded, weights_of

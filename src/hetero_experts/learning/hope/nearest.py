@@ -13,7 +13,7 @@ import torch
 from scipy import sparse, spatial
 from torch import Tensor
 
-from hetero_experts.data.graphs.graph import adjacency
+from hetero_experts.data.graphs.matrices import adjacency
 from hetero_experts.data.tasks.targets import Targets
 from hetero_experts.learning.metrics.calibration import FEWEST_LABELS, fit_weights
 from hetero_experts.learning.training.loop import step

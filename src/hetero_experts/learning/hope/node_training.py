@@ -14,15 +14,10 @@ from hetero_experts.data.tasks.targets import Targets
 from hetero_experts.learning.hope import nearest
 from hetero_experts.learning.hope.classifier import Classifier, node_inputs, to_probabilities
 from hetero_experts.learning.hope.inputs import Inputs, Prepared
-from hetero_experts.learning.hope.networks import Network
-from hetero_experts.learning.hope.optimisation import (
-    freeze_statistics,
-    hardware_for,
-    optimise,
-    shuffled_batches,
-    standardise,
-)
+from hetero_experts.learning.hope.network import Network
+from hetero_experts.learning.hope.optimisation import hardware_for, optimise, shuffled_batches
 from hetero_experts.learning.hope.pseudo_labels import Examples
+from hetero_experts.learning.hope.statistics import freeze_statistics, standardise
 from hetero_experts.learning.metrics.calibration import Calibration
 from hetero_experts.learning.metrics.classification import (
     Rule,

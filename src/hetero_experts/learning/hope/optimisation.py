@@ -13,15 +13,12 @@ from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from hetero_experts.config import HopeSettings
 from hetero_experts.errors import InputError
-from hetero_experts.learning.hope.inputs import Inputs
-from hetero_experts.learning.hope.networks import Network
+from hetero_experts.learning.hope.network import Network
 from hetero_experts.learning.training.hardware import CPU, Hardware
 from hetero_experts.learning.training.loop import Batch, train
 
 Model = TypeVar("Model", bound=nn.Module)
 
-# The most training nodes that set the channels' scales, and the routing cut-offs.
-_REFERENCE_NODES, _ROUTING_NODES = 8192, 1024
 # A narrower network spends its time outside the products, and bfloat16 saves next to nothing.
 _REDUCED_FROM = 128
 
@@ -84,26 +81,6 @@ def optimise(
 def shuffled_batches(count: int, batch_size: int) -> list[np.ndarray]:
     """The numbers below ``count``, in random batches of about one size."""
     return np.array_split(torch.randperm(count).numpy(), math.ceil(count / batch_size))
-
-
-def standardise(
-    network: Network, inputs: Inputs, rows: np.ndarray, settings: HopeSettings
-) -> np.ndarray:
-    """Scale a new network's channels by some of the training nodes, and return fewer of them."""
-    reference = rows[torch.randperm(len(rows))[:_REFERENCE_NODES].numpy()]
-    channels = inputs.with_hops(network.eval(), reference).take(reference)
-    network.train().fit_scaler(channels, standardise=settings.standardise)
-    return reference[:_ROUTING_NODES]
-
-
-def freeze_statistics(network: Network, inputs: Inputs, reference: np.ndarray) -> None:
-    """Fix what followed the training batches, by the reference nodes."""
-    channels = inputs.with_hops(network, reference).take(reference)
-    network.fit_scaler(channels, standardise=False)
-    if network.head.routes:
-        network.head.freeze_routing(network.views(channels))
-    if not network(channels).isfinite().all():  # no loss has judged the last step
-        raise InputError("Training diverged: its outputs are not finite. Lower the learning rate.")
 
 
 def hardware_for(settings: HopeSettings, device: str, precision: str) -> Hardware:

@@ -9,16 +9,12 @@ from torch.nn import functional as F
 
 from hetero_experts.nn.attention.base import NEGATIVE_SLOPE
 from hetero_experts.nn.choe.autoencoder import SemanticAttention
+from hetero_experts.nn.initialisation import glorot
 from hetero_experts.nn.kernels import linear
 
 HECO_GAIN = 2**0.5
 _PRIOR_VARIANCE = 10.0
 _ROUNDING = 1e-12
-
-
-def glorot(rows: int, columns: int, gain: float = 1.0) -> nn.Parameter:
-    """A matrix with Glorot's initialisation, which is also called Xavier's."""
-    return nn.Parameter(nn.init.xavier_uniform_(torch.empty(rows, columns), gain))
 
 
 def spread(x: Tensor) -> Tensor:
@@ -37,7 +33,7 @@ class Linear(nn.Module):
 
     def __init__(self, in_dim: int, out_dim: int, gain: float = 1.0) -> None:
         super().__init__()
-        self.weight = glorot(out_dim, in_dim, gain)
+        self.weight = glorot(out_dim, in_dim, gain=gain)
         self.bias = nn.Parameter(torch.zeros(out_dim))
 
     def forward(self, x: Tensor) -> Tensor:
@@ -94,7 +90,7 @@ class NeighbourAttention(nn.Module):
 
     def __init__(self, dim: int, dropout: float = 0.0) -> None:
         super().__init__()
-        self.scorer = glorot(1, 2 * dim, HECO_GAIN)
+        self.scorer = glorot(1, 2 * dim, gain=HECO_GAIN)
         self.dropout = nn.Dropout(dropout)
 
     def forward(self, own: Tensor, others: Tensor, linked: Tensor) -> Tensor:

@@ -7,7 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from hetero_experts.nn.attention import GraphAttention, Neighbourhoods
-from hetero_experts.nn.baselines.layers import Linear, glorot
+from hetero_experts.nn.baselines.layers import Linear
+from hetero_experts.nn.initialisation import glorot
 from hetero_experts.nn.kernels import linear
 
 

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from hetero_experts.nn.dropout import Dropout
+from hetero_experts.nn.initialisation import glorot
 from hetero_experts.nn.kernels import linear
 from hetero_experts.nn.relational.edges import Edges, Hop
 
@@ -48,12 +49,6 @@ def mapped(x: Tensor, weight: Tensor) -> Tensor:
     if not (spare := -len(x) % _ROW_STEP):
         return linear(x, weight)
     return linear(torch.cat([x, x.new_zeros(spare, x.shape[1])]), weight)[: len(x)]
-
-
-def glorot(*shape: int) -> nn.Parameter:
-    """A stack of ``[out_dim, in_dim]`` weights, each drawn as by Glorot and Bengio."""
-    bound = (6 / sum(shape[-2:])) ** 0.5
-    return nn.Parameter(torch.empty(shape).uniform_(-bound, bound))
 
 
 class Update(nn.Module, ABC):

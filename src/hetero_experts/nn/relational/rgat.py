@@ -8,9 +8,10 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from hetero_experts.nn.attention.base import NEGATIVE_SLOPE
+from hetero_experts.nn.initialisation import glorot
 from hetero_experts.nn.kernels import take
 from hetero_experts.nn.relational.edges import Edges
-from hetero_experts.nn.relational.encoder import RelationalEncoder, States, Update, glorot, mapped
+from hetero_experts.nn.relational.encoder import RelationalEncoder, States, Update, mapped
 
 _HEADS = 4
 

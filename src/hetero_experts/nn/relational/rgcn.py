@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from torch import Tensor
 
+from hetero_experts.nn.initialisation import glorot
 from hetero_experts.nn.relational.edges import Edges
-from hetero_experts.nn.relational.encoder import RelationalEncoder, States, Update, glorot
+from hetero_experts.nn.relational.encoder import RelationalEncoder, States, Update
 
 
 class _Convolution(Update):

@@ -6,9 +6,10 @@ from functools import reduce
 import torch
 from torch import Tensor, nn
 
+from hetero_experts.nn.initialisation import glorot
 from hetero_experts.nn.kernels import take
 from hetero_experts.nn.relational.edges import Edges
-from hetero_experts.nn.relational.encoder import RelationalEncoder, States, Update, glorot, mapped
+from hetero_experts.nn.relational.encoder import RelationalEncoder, States, Update, mapped
 from hetero_experts.nn.relational.lengths import inverse, length, unit
 
 _MOMENTUM = 0.1

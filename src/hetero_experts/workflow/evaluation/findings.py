@@ -15,7 +15,7 @@ from hetero_experts.learning.choe.routing import Router
 from hetero_experts.learning.hope.classifier import Classifier
 from hetero_experts.learning.hope.inputs import Inputs, Prepared
 from hetero_experts.learning.hope.link_model import LinkModel, tower_inputs
-from hetero_experts.learning.hope.networks import Network
+from hetero_experts.learning.hope.network import Network
 from hetero_experts.learning.metrics.calibration import Calibration
 from hetero_experts.nn.heads import HopeHead, MixtureHead
 from hetero_experts.storage import storable

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from hetero_experts.errors import preview
 from hetero_experts.storage import storable
+from hetero_experts.workflow.templates import TEMPLATES
 
 _LINE_WIDTH = 100
 _NOTEBOOK_STYLE = (
@@ -103,9 +103,7 @@ class Overview:
         )
 
     def _repr_html_(self) -> str:
-        loader = PackageLoader("hetero_experts.workflow.report")
-        templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
-        cards = templates.get_template("overview.html").render(overview=self)
+        cards = TEMPLATES.get_template("overview.html").render(overview=self)
         return f'<div class="hx-overview"><style>{_NOTEBOOK_STYLE}</style>{cards}</div>'
 
     def _class_lines(self) -> list[str]:

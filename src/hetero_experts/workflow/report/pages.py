@@ -1,11 +1,10 @@
-"""Fills the report templates. Everything that comes from the user's files is escaped."""
+"""Fills the report templates."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from hetero_experts.config import flatten
 from hetero_experts.data.graphs.graph import Graph
@@ -18,15 +17,9 @@ from hetero_experts.workflow.report.charts import line_chart, reliability_chart
 from hetero_experts.workflow.studies import tables
 from hetero_experts.workflow.studies.design import Study
 from hetero_experts.workflow.studies.results import Results
+from hetero_experts.workflow.templates import TEMPLATES
 
-_TEMPLATES = Environment(
-    loader=PackageLoader(__package__),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_TEMPLATES.globals.update(
+TEMPLATES.globals.update(
     line_chart=line_chart,
     reliability_chart=reliability_chart,
     format_score=format_score,
@@ -55,7 +48,7 @@ def render_run_report(
         baseline: A few-shot baseline's findings.
         parameters: ``dataset``, ``source`` and the settings behind the findings.
     """
-    page = _TEMPLATES.get_template("run.html")
+    page = TEMPLATES.get_template("run.html")
     findings = {"hope": hope, "choe": choe, "baseline": baseline}
     overview = summarise(graph, task, split)
     overview = replace(overview, channels=hope.channels) if hope else overview
@@ -65,7 +58,7 @@ def render_run_report(
 def render_study_report(study: Study, results: Results) -> str:
     """Return a study's report: failures, summary tables, sensitivity plots and any search."""
     summary = tables.summary_tables(results.table)
-    return _TEMPLATES.get_template("study.html").render(
+    return TEMPLATES.get_template("study.html").render(
         study=study,
         results=results,
         tables=summary,

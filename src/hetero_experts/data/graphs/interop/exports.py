@@ -10,8 +10,9 @@ from scipy import sparse
 from torch import Tensor
 
 from hetero_experts.data.graphs.dgl_import import require_dgl
-from hetero_experts.data.graphs.graph import Attributes, Graph, Relation, adjacency
+from hetero_experts.data.graphs.graph import Attributes, Graph, Relation
 from hetero_experts.data.graphs.interop.foreign import ID, ORIGIN, PLAIN, Origin, mirrors
+from hetero_experts.data.graphs.matrices import items_of, multi_hot
 from hetero_experts.errors import InputError
 from hetero_experts.progress import notify
 
@@ -119,9 +120,7 @@ def _encode_column(column: pd.Series) -> sparse.csr_array:
     if pd.api.types.is_numeric_dtype(column):
         filled = column.fillna(column.median() if column.count() else 0)
         return sparse.csr_array(filled.to_numpy(np.float32)[:, None])
-    cells = column.reset_index(drop=True).explode().dropna()
-    counts = cells.value_counts().sort_index()
+    items = items_of(column)
+    counts = items.value_counts().sort_index()
     frequent = counts[counts > 1].nlargest(_MOST_CATEGORIES).index.sort_values()
-    places = frequent.get_indexer(cells)
-    rows, shape = cells.index.to_numpy()[places >= 0], (len(column), len(frequent))
-    return adjacency(rows, places[places >= 0], shape)
+    return multi_hot(items, frequent, len(column))

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from hetero_experts.data.graphs.dgl_import import require_dgl
 from hetero_experts.data.graphs.graph import Graph, Relation
+from hetero_experts.data.graphs.matrices import same
 from hetero_experts.errors import InputError
 
 FEATURES = ("feat", "x", "h", "feats", "feature", "features", "attr")
@@ -107,16 +108,10 @@ def as_array(values: Any) -> np.ndarray:
     return (dense.float() if dense.is_floating_point() else dense).numpy().copy()
 
 
-def same(first: sparse.csr_array, second: sparse.csr_array) -> bool:
-    """Whether two matrices are equal."""
-    return first.shape == second.shape and not (first != second).nnz
-
-
 def mirrors(edges: Mapping[Relation, sparse.csr_array], one: Relation, other: Relation) -> bool:
     """Whether one relation is exactly the reverse of the other."""
     return (
         (one.source, one.target) == (other.target, other.source)
-        and edges[one].nnz == edges[other].nnz
         and (edges[one].nnz > 0 or other.name == f"rev_{one.name}")
-        and same(edges[one].T.tocsr(), edges[other])
+        and same(edges[one].T, edges[other])
     )

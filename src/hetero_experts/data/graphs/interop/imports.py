@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from hetero_experts.data.graphs.graph import Attributes, Graph, Names, Relation, adjacency
+from hetero_experts.data.graphs.graph import Attributes, Graph, Names, Relation
 from hetero_experts.data.graphs.interop.exports import encode, numbers_of
 from hetero_experts.data.graphs.interop.foreign import (
     ANSWERS,
@@ -19,8 +19,8 @@ from hetero_experts.data.graphs.interop.foreign import (
     Origin,
     as_array,
     mirrors,
-    same,
 )
+from hetero_experts.data.graphs.matrices import adjacency, same
 from hetero_experts.errors import InputError, lookup, preview, unknown_name
 from hetero_experts.progress import notify
 

@@ -5,7 +5,8 @@ from collections import defaultdict
 import numpy as np
 from scipy import sparse
 
-from hetero_experts.data.graphs.graph import Relation, adjacency
+from hetero_experts.data.graphs.graph import Relation
+from hetero_experts.data.graphs.matrices import adjacency, same
 from hetero_experts.data.readers.archives import Folder, member
 from hetero_experts.data.readers.dat.folders import read_batches
 from hetero_experts.data.readers.dat.info import Info
@@ -50,7 +51,7 @@ def without_reverses(edges: Numbered, notes: list[str], keep: int | None = None)
         relation, matrix = edges[number]
         for earlier, other in kept.values():
             turned = (earlier.target, earlier.source) == (relation.source, relation.target)
-            if turned and reverses(matrix, other):
+            if turned and same(matrix, other.T):
                 notes.append(
                     f"{relation}: left out, as its {matrix.nnz:,} edges reverse {earlier}."
                 )
@@ -60,8 +61,3 @@ def without_reverses(edges: Numbered, notes: list[str], keep: int | None = None)
                 relation = relation._replace(name=f"{relation.name}_{number}")
             kept[number] = relation, matrix
     return dict(sorted(kept.items()))
-
-
-def reverses(matrix: sparse.csr_array, other: sparse.csr_array) -> bool:
-    """Whether one matrix is exactly the other's transpose."""
-    return matrix.nnz == other.nnz and not (matrix - other.T).nnz

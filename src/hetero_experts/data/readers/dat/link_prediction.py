@@ -12,12 +12,12 @@ import pandas as pd
 from scipy import sparse
 
 from hetero_experts.data.graphs.graph import Relation
+from hetero_experts.data.graphs.matrices import same
 from hetero_experts.data.readers.archives import holds, member
 from hetero_experts.data.readers.dat.edges import (
     COLUMNS,
     Numbered,
     read_edges,
-    reverses,
     without_reverses,
 )
 from hetero_experts.data.readers.dat.folders import data_folder, list_files, read_rows
@@ -113,7 +113,7 @@ def _folded(edges: Numbered, notes: list[str], keep: int) -> Numbered:
     """Keep one direction of each relation but the tested one that lists all its edges in both."""
     folded = dict(edges)
     for number, (relation, matrix) in edges.items():
-        if number != keep and relation.source == relation.target and reverses(matrix, matrix):
+        if number != keep and relation.source == relation.target and same(matrix, matrix.T):
             half = sparse.triu(matrix, format="csr")
             folded[number] = relation, half
             if surplus := matrix.nnz - half.nnz:

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from hetero_experts.data.graphs.graph import Graph, Relation, adjacency
+from hetero_experts.data.graphs.graph import Graph, Relation
+from hetero_experts.data.graphs.matrices import adjacency
 from hetero_experts.data.readers.tables import quantities
 from hetero_experts.data.readers.tables.rows import Rows
 from hetero_experts.data.readers.tables.spec import Parts, Time

@@ -1,21 +1,16 @@
-"""A study's summary tables. They depend on nothing but ``results.csv``."""
+"""Tables of scores, paired differences and costs."""
 
-import html
-import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from hetero_experts.errors import lookup
 from hetero_experts.workflow.studies.differences import (
     MEAN,
-    axes_of,
     paired_differences,
     paired_interval,
     rebased,
-    variants_imply_methods,
 )
 from hetero_experts.workflow.studies.metrics import TITLES, default_metrics
 
@@ -26,18 +21,6 @@ _COSTS = {
     "training_seconds": ("training (s)", "{:.1f}"),
     "inference_seconds": ("inference (s)", "{:.3f}"),
     "peak_megabytes": ("peak memory (MB)", "{:,.0f}"),
-}
-_LATEX = {
-    **{character: f"\\{character}" for character in "&%$#_{}"},
-    **{character: f"${character}$" for character in "<>|"},
-    "[": "{[}",
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "±": r"$\pm$",
-    "−": "$-$",
-    "“": "``",
-    "”": "''",
 }
 
 Column = tuple[str, str]
@@ -52,15 +35,6 @@ class Table(NamedTuple):
     caption: str
     cells: pd.DataFrame
     labels: int = 1
-
-
-class Sweep(NamedTuple):
-    """A data set's main score against one numeric setting, with a column for each curve."""
-
-    title: str
-    score: str
-    means: pd.DataFrame
-    spreads: pd.DataFrame
 
 
 def summary_tables(
@@ -88,7 +62,7 @@ def summary_tables(
     if against:
         others = {key: values for key, values in where.items() if key not in against}
         results = rebased(results, against, preferred=_matching(results, others))
-    everything = _scored(results)
+    everything = scored(results)
     runs = everything[_matching(everything, where)]
     if runs.empty:
         return []
@@ -107,61 +81,8 @@ def summary_tables(
     return [table for table in tables if not table.cells.empty]
 
 
-def sweeps(results: pd.DataFrame) -> Iterator[Sweep]:
-    """One sweep for each data set and each numeric setting that takes several values."""
-    runs = _scored(results)
-    axes = axes_of(runs).drop(["method"] * variants_imply_methods(runs))
-    for key in runs[axes].select_dtypes("number") if "trial" not in runs else ():
-        for dataset, part in runs.dropna(subset=key).groupby("dataset", sort=False):
-            if part[key].nunique() < 2 or key == "split.seed":
-                continue
-            metric = default_metrics(part)[0]
-            others = [name for name in axes if name != key and part[name].nunique() > 1]
-            prefixes = [f"{name.rpartition('.')[2]}=" if "." in name else "" for name in others]
-            words = (prefixes + part[others].astype(str)).fillna("").to_numpy()
-            curves = [", ".join(filter(None, row)) or TITLES[metric] for row in words]
-            values = (100 * part[metric]).groupby([part[key], np.array(curves)])
-            means, spreads = values.mean().unstack(), values.std().unstack()
-            yield Sweep(f"{key} on {dataset}", TITLES[metric], means, spreads)
-
-
-def to_markdown(tables: list[Table]) -> str:
-    """The tables as Markdown, each under its caption."""
-
-    def line(cells: list[str]) -> str:
-        escaped = (re.sub(r"[\\`*|]|\](?=\()|(?<!\w)_|_(?!\w)", r"\\\g<0>", cell) for cell in cells)
-        return "| " + " | ".join(html.escape(" ".join(e.split()), False) for e in escaped) + " |\n"
-
-    return "\n".join(
-        f"**{title}.** {caption}\n\n"
-        + line(list(cells))
-        + f"|{'---|' * labels}{'--:|' * (cells.shape[1] - labels)}\n"
-        + "".join(map(line, cells.to_numpy().tolist()))
-        for title, caption, cells, labels in tables
-    )
-
-
-def to_latex(tables: list[Table]) -> str:
-    """The tables as LaTeX, for the ``booktabs`` package."""
-
-    def escape(text: str) -> str:
-        return " ".join(text.split()).translate(str.maketrans(_LATEX))
-
-    def line(cells: list[str]) -> str:
-        return " & ".join(map(escape, cells)) + " \\\\\n"
-
-    return "\n".join(
-        f"\\begin{{table}}\n\\centering\n\\caption{{{escape(f'{title}. {caption}')}}}\n"
-        f"\\begin{{tabular}}{{{'l' * labels}{'r' * (cells.shape[1] - labels)}}}\n\\toprule\n"
-        + line(list(cells))
-        + "\\midrule\n"
-        + "".join(map(line, cells.to_numpy().tolist()))
-        + "\\bottomrule\n\\end{tabular}\n\\end{table}\n"
-        for title, caption, cells, labels in tables
-    )
-
-
-def _scored(results: pd.DataFrame) -> pd.DataFrame:
+def scored(results: pd.DataFrame) -> pd.DataFrame:
+    """The runs that completed with a score."""
     has_score = results.filter(list(TITLES)).notna().any(axis=1)
     return results[(results["status"] == "completed") & has_score]
 
