@@ -35,11 +35,19 @@ from docs.timings import overheads_table, peers_table, scale_table
 from hetero_experts.config import Settings, flatten
 from hetero_experts.errors import InputError, lookup, unknown_name
 from hetero_experts.workflow.presets import resolve_settings
-from hetero_experts.workflow.studies.differences import stacked
+from hetero_experts.workflow.studies.differences import axes_of
 from hetero_experts.workflow.studies.tables import summary_tables, to_markdown
 
 DOCS = Path(__file__).parent
 BLOCK = re.compile(r"(<!-- generated: ([^>\n]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def stacked(studies: list[pd.DataFrame]) -> pd.DataFrame:
+    """Join studies' results. Of runs with one name, data set and seed, the first stays."""
+    results = pd.concat(studies, ignore_index=True)
+    first = ["configuration", *dict.fromkeys(key for each in studies for key in axes_of(each))]
+    results = results[[*first, *results.columns.difference(first, sort=False)]]
+    return results.drop_duplicates(["configuration", "dataset", "seed"])
 
 
 def settings_table() -> str:

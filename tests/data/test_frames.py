@@ -94,3 +94,40 @@ def test_later_changes_to_the_tables_do_not_reach_the_graph():
 def test_refuses_tables_that_cannot_be_a_graph(nodes, edges, message):
     with pytest.raises(InputError, match=message):
         Graph.from_frames({"paper": nodes}, edges)
+
+
+@pytest.mark.parametrize(
+    ("typed", "others"), [("article", {}), ("Papers", {WROTE: pairs(("a", 5))})]
+)
+def test_a_misspelt_type_is_refused(typed, others):
+    edges = {("author", "read", typed): pairs(("a", 5), ("b", 3))} | others
+    with pytest.raises(
+        InputError, match=f"type '{typed}', which has no table, with the ids of 'paper'"
+    ):
+        Graph.from_frames({"paper": PAPERS}, edges)
+    assert typed in Graph.from_frames({"paper": PAPERS, typed: PAPERS}, edges).ids
+
+
+def test_types_that_differ_by_a_number_may_share_ids():
+    assert len(Graph.from_frames(edges={("level_1", "in", "level_2"): pairs((1, 1))}).ids) == 2
+
+
+def test_numbers_stay_numbers_beside_any_blank():
+    table = pd.DataFrame({"a": [1.5, pd.NA, 2], "b": [True, None, False]}, dtype=object)
+    found = Graph.from_frames({"item": table}).attributes["item"]
+    np.testing.assert_array_equal(found, [[1.5, 1], [np.nan, np.nan], [2, 0]])
+
+
+def test_quantities_in_text_are_pointed_out_and_codes_are_not():
+    numbers = pd.Series(np.arange(60))
+    table = {
+        "day": pd.date_range("2024-01-01", periods=60).astype(str),
+        "price": (numbers / 4).astype(str),
+        "zip": numbers.map("{:05}".format),
+        "grade": (numbers % 5).astype(str),
+    }
+    notes = Graph.from_frames({"item": pd.DataFrame(table)}).notes
+    assert [note.split(" as text")[0] for note in notes] == [
+        "item: 'day' holds dates",
+        "item: 'price' holds numbers",
+    ]

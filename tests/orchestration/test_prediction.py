@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import hetero_experts as hx
-from tests.generated import write_listening
+from tests.generated import GRAPH_YML, write_listening
 from tests.project import nodes_run
 
 
@@ -85,3 +85,13 @@ def test_codes_stay_text_when_todays_look_like_numbers(project):
     np.testing.assert_allclose(
         *(t["confidence"][same] for t in (latest(project, "hope"), before)), 1e-5
     )
+
+
+def test_a_model_of_a_former_task_is_skipped(project, caplog):
+    project.run()
+    project.graph_yml.write_text(GRAPH_YML % "kind")
+    file = project.graph_yml.with_name("papers.csv")
+    pd.read_csv(file).assign(kind=["letter", "review"] * 75).to_csv(file, index=False)
+    project.run("--pipelines", "hope", "--params", "hope.epochs=1")
+    assert nodes_run(project.run("--pipelines", "prediction")) == {"prediction.apply_hope"}
+    assert "Skipping choe.model, which learned another task" in caplog.text

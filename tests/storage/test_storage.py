@@ -112,3 +112,11 @@ def test_a_stored_file_has_the_permissions_of_any_other(tmp_path):
 @pytest.mark.parametrize("pattern", fingerprints._COMPUTING_CODE)
 def test_the_code_that_outdates_results_is_where_it_is_looked_for(pattern):
     assert list(Path(fingerprints.__file__).parents[1].glob(pattern))
+
+
+def test_an_array_that_is_held_twice_is_stored_once(tmp_path):
+    array = np.arange(10_000)
+    storage.save([array, np.ones(1), array], tmp_path / "file")
+    assert (tmp_path / "file").stat().st_size < 1.1 * array.nbytes
+    loaded = storage.load(tmp_path / "file")
+    assert storage.fingerprint(loaded) == storage.fingerprint([array, np.ones(1), array])

@@ -3,6 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 from sklearn.metrics import roc_auc_score
 
 import hetero_experts as hx
@@ -123,3 +126,17 @@ def test_training_edges_are_no_shortcut(method):
 def test_misuse_is_refused_with_the_cause(default, attempt, message):
     with pytest.raises(hx.InputError, match=message):
         attempt(default)
+
+
+def test_no_pair_that_another_relation_links_is_recommended(default):
+    plays, tags, friends = listening_tables()
+    tagged = pd.DataFrame({"song": ["s1", "s2"], "user": "u0"})
+    graph = listening_graph(plays, pd.concat([tags, tagged]), friends)
+    expected = set(graph.ids["song"]) - {"s1", "s2", *plays.query("user == 'u0'")["song"]}
+    assert set(default.recommend(graph, ["u0"], k=1000)["target"]) == expected
+
+
+@given(arrays(np.float32, (3, 7), elements=st.sampled_from([-np.inf, 0, 1, 2])), st.integers(1, 9))
+def test_the_highest_are_those_of_a_stable_sort(values, k):
+    order = (np.argsort(-values, kind="stable")[:, :k] + 7 * np.arange(3)[:, None]).ravel()
+    assert ranking._highest(values, k).tolist() == [n for n in order if values.flat[n] > -np.inf]

@@ -102,3 +102,49 @@ def test_free_text_is_read_by_its_words():
     model.fit(graph(titles), "paper", LABELS)
     new = graph(["PHYSICS, unheard of", "maths", "(Biology) word3 word4"])
     assert model.predict(new).tolist() == ["physics", "maths", "biology"]
+
+
+@pytest.mark.parametrize("backbone", ["sehgnn", "nars", "rgcn"])
+@pytest.mark.parametrize("several", [False, True])
+def test_nodes_without_edges_go_by_their_attributes_or_else_by_the_prior(backbone, several):
+    labels = LABELS.replace("physics", "maths")
+    new = pd.DataFrame({"score": [0.0, 1.0]}, ["low", "high"])
+    old = (labels == "maths").to_frame("score") + np.random.default_rng(0).normal(0, 0.2, (150, 1))
+    labels = labels.map(lambda field: [field]) if several else labels
+
+    def predict(columns):
+        def graph(nodes):
+            return hx.Graph.from_frames({"paper": nodes[columns]}, {WRITTEN_BY: AUTHORSHIP})
+
+        model = hx.NodeClassifier(backbone, epochs=1).fit(graph(old), "paper", labels)
+        return model.predict_proba(graph(pd.concat([old, new])), new.index)["maths"]
+
+    np.testing.assert_allclose(predict(["score"]), [0, 1], atol=0.15)
+    np.testing.assert_allclose(predict([]), 2 / 3, atol=0.01)
+
+
+def test_neighbours_with_other_ids_are_refused_by_a_model_that_goes_by_them(models):
+    renamed = AUTHORSHIP["author"].where(
+        lambda each: each == "author-1", "X" + AUTHORSHIP["author"]
+    )
+    graph = graph_of(PAPERS, AUTHORSHIP.assign(author=renamed), TOPICS)
+    with pytest.raises(hx.InputError, match="Keep the ids as they were"):
+        models["few"].predict(graph)
+
+
+def test_what_is_no_graph_is_named(models):
+    data = hx.generate("papers", 1e-5)
+    for call in (
+        *(lambda graph, model=model: answer(model, graph) for model in models.values()),
+        lambda graph: hx.NodeClassifier().fit(graph, "paper", LABELS),
+        lambda graph: hx.LinkPredictor().fit(graph, WRITTEN_BY),
+        lambda graph: hx.ExpertPool().fit(graph, "paper"),
+        lambda graph: hx.FewShotClassifier(models["few"].pool).fit(graph, "paper", LABELS),
+    ):
+        with pytest.raises(hx.InputError, match=r"not Dataset\. Pass its \.graph"):
+            call(data)
+
+
+def test_measurements_are_no_classes():
+    with pytest.raises(hx.InputError, match="Group them into classes"):
+        hx.NodeClassifier().fit(GRAPH, "paper", pd.Series(np.arange(150) / 7, LABELS.index))

@@ -9,7 +9,7 @@ from kedro.config import MissingConfigException, OmegaConfigLoader
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
-from hetero_experts.errors import InputError, validate
+from hetero_experts.errors import InputError, unknown_name, validate
 from hetero_experts.orchestration.folders import BUNDLED_CONF, project_folder
 
 GRAPHS = ("dataset", "source")
@@ -70,7 +70,7 @@ class SettingsLoader(OmegaConfigLoader):
 
     def _parameters(self) -> dict[str, Any]:
         # Imported here so that `kedro --help` needs no torch.
-        from hetero_experts.config import ClusterSettings
+        from hetero_experts.config import ClusterSettings, Settings, flatten
         from hetero_experts.workflow.presets import merge, resolve_settings
 
         defaults = {name: str(self["globals"][name]) for name in INPUTS}
@@ -81,6 +81,11 @@ class SettingsLoader(OmegaConfigLoader):
             if not (isinstance(value, str) and value):
                 raise InputError(f"`{name}` must be a name or a path, not {value!r}.")
         cluster = validate(ClusterSettings, values.pop("cluster", {}), "cluster setting")
+        for name in values.keys() - Settings.model_fields.keys():
+            within = [key for key in flatten(Settings()) if key.endswith(f".{name}")]
+            raise unknown_name(
+                "setting", name, within or [*INPUTS, TRAINED_ON, *Settings.model_fields]
+            )
         given = {
             origin: {k: v for k, v in layer.items() if k not in ("study", "cluster")}
             for origin, layer in {"conf": conf, "command_line": command_line}.items()

@@ -13,6 +13,7 @@ from hetero_experts.orchestration.provenance import (
     provenance_of,
     settings_read,
 )
+from hetero_experts.progress import notify
 
 
 def versioned(catalog: CatalogProtocol) -> dict[str, Any]:
@@ -67,7 +68,23 @@ def without_untrained(catalog: CatalogProtocol, selected: Pipeline) -> Pipeline:
             "No model is stored for this dataset. Train one first, or name the tables that one "
             "was trained on, with --params trained_on=path/to/graph.yml."
         )
+    absent |= _superseded(catalog, models - selected.all_outputs() - absent)
     return selected - selected.from_inputs(*absent) if absent else selected
+
+
+def _superseded(catalog: CatalogProtocol, models: set[str]) -> set[str]:
+    """The models that share no class with a newer one: the task has changed since."""
+    versions = {name: versioned(catalog)[name].resolve_load_version() for name in models}
+    newest = max(models, key=versions.__getitem__, default="")
+
+    def classes(name: str) -> set[Any]:
+        return set(getattr(catalog.load(name), "classes", ()))
+
+    older = (name for name in models if versions[name] < versions[newest])
+    found = {name for name in older if classes(name).isdisjoint(classes(newest))}
+    for name in found:
+        notify(f"Skipping {name}, which learned another task than the newer {newest}.")
+    return found
 
 
 def outdated_nodes(catalog: CatalogProtocol, selected: Pipeline) -> Pipeline:

@@ -42,6 +42,7 @@ class Encoder:
 
     def __init__(self) -> None:
         self.arrays: dict[str, np.ndarray] = {}
+        self._keys: dict[int, str] = {}
 
     def encode(self, value: Any) -> Any:
         if type(value) in _TAGS:
@@ -59,8 +60,8 @@ class Encoder:
             case dict():
                 return {"dict": [self.encode([key, item]) for key, item in value.items()]}
             case np.ndarray():
-                key = str(len(self.arrays))
-                self.arrays[key] = np.asarray(value, order="C")
+                key = self.key_of(array := np.asarray(value, order="C"))
+                self.arrays[key] = array
                 return {"array": key}
             case sparse.csr_array():
                 return {"csr": self.encode([value.data, value.indices, value.indptr, value.shape])}
@@ -71,6 +72,10 @@ class Encoder:
             case pd.DataFrame():
                 return {"table": self.encode_table(value)}
         raise TypeError(f"{type(value).__name__} is not storable")
+
+    def key_of(self, array: np.ndarray) -> str:
+        """An array that several objects hold is stored once."""
+        return self._keys.setdefault(id(array), str(len(self.arrays)))
 
     def encode_table(self, table: pd.DataFrame) -> Any:
         # Parquet takes only text as column names, so the real ones are kept beside it.

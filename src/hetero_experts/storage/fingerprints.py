@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from hetero_experts.storage.codec import Encoder
@@ -26,6 +27,9 @@ _COMPUTING_CODE = [
 
 
 class _ContentEncoder(Encoder):
+    def key_of(self, array: np.ndarray) -> str:
+        return str(len(self.arrays))  # a copy counts the same
+
     def encode_table(self, table: pd.DataFrame) -> Any:
         # Parquet bytes name the library that wrote them, so hash the cells instead.
         lists = table.select_dtypes(object, exclude=str).columns

@@ -20,17 +20,26 @@ _PRODUCT_SPEEDUP = 50
 _RESOLUTION = 0.01
 
 
-def pair_channels(plan: ChannelPlan, operators: Operators, pairs: Pairs) -> Channels:
+def last_steps(plan: ChannelPlan, operators: Operators) -> Operators:
+    """The transposed operator of each label path's last step."""
+    steps = {path.steps[-1] for path in plan.label_paths}
+    return {step: operators[step].T.tocsr() for step in steps}
+
+
+def pair_channels(
+    plan: ChannelPlan, operators: Operators, pairs: Pairs, arriving: Operators | None = None
+) -> Channels:
     """For each label path, the chance that a random walk from the source ends at the target.
 
     Two more channels hold the degrees of the source and of the target. All are on a log scale.
+    ``arriving`` is the result of :func:`last_steps`, which many calls can share.
     """
-    channels = {}
+    arriving, channels = arriving or last_steps(plan, operators), {}
     paths = sorted(plan.label_paths, key=lambda path: path.steps[:-1])
     with progress("Walking between pairs", len(paths)) as advance:
         for beginning, group in groupby(paths, key=lambda path: path.steps[:-1]):
             members = list(group)
-            lasts = [operators[path.steps[-1]].T.tocsr() for path in members]
+            lasts = [arriving[path.steps[-1]] for path in members]
             chances = _chances([operators[step] for step in beginning], lasts, pairs)
             for path, chance in zip(members, chances, strict=True):
                 channels[path.name] = np.log1p(chance * (lasts[0].shape[0] / _RESOLUTION))[:, None]

@@ -1,6 +1,9 @@
 """Builds a graph from tables of ids, and counts what does not join."""
 
-from collections.abc import Container, Iterable, Mapping, Sequence
+import re
+from collections.abc import Container, Iterable, Mapping, Sequence, Set
+from difflib import SequenceMatcher
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -9,6 +12,7 @@ import pyarrow.compute as pc
 from pandas.api import types
 from scipy import sparse
 
+from hetero_experts.data.graphs.columns import holds_numbers, typed_columns
 from hetero_experts.data.graphs.graph import Graph, Relation
 from hetero_experts.data.graphs.matrices import adjacency
 from hetero_experts.errors import InputError, preview, unknown_name
@@ -16,6 +20,7 @@ from hetero_experts.progress import notify
 
 # Weights are kept as float32, in which their sums and reciprocals must stay finite.
 _LIGHTEST, _HEAVIEST = 1e-30, 1e30
+_ALIKE = 0.85  # "tag" and "tags" just are
 
 _Edges = tuple[pd.Index, pd.Index, np.ndarray]
 
@@ -41,11 +46,12 @@ def build_graph(
             ids[name] = _united(name, [ids[name], new])
             notes.append(f"{name}: added {len(new):,} nodes that only the edges mention.")
 
+    _refuse_misspelt_types(ids, nodes.keys(), {end for each in pairs for end in each[::2]})
     graph = Graph(
         ids=ids,
         edges={relation: _join(relation, *ends, ids, notes) for relation, ends in pairs.items()},
         attributes={
-            name: _attributes(name, table.reindex(ids[name]))
+            name: typed_columns(name, table.reindex(ids[name]))
             for name, table in nodes.items()
             if table.shape[1]
         },
@@ -55,6 +61,20 @@ def build_graph(
     for note in notes:
         notify(note)
     return graph
+
+
+def _refuse_misspelt_types(ids: Mapping[str, pd.Index], listed: Set[str], linked: Set[str]) -> None:
+    """Refuse a type that only edges name, if another has its ids and a like name or no edge."""
+    for name, other in product(sorted(linked - listed), ids):
+        one, two = (re.sub(r"[\W\d_]", "", each.casefold()) for each in (name, other))
+        digits = {re.sub(r"\D", "", each) for each in (name, other)}
+        alike = len(digits) == 1 and SequenceMatcher(None, one, two).ratio() >= _ALIKE
+        suspect = name != other and (alike or other not in linked) and len(ids[name])
+        if suspect and ids[name].isin(ids[other]).mean() > 0.5:
+            raise InputError(
+                f"Edges name the type {name!r}, which has no table, with the ids of {other!r}. "
+                f"Call it {other!r} or, if it is another type, give it a table."
+            )
 
 
 def _relation(key: tuple[str, str, str]) -> Relation:
@@ -117,8 +137,7 @@ def _weights(relation: Relation, others: pd.DataFrame) -> np.ndarray:
     if not named.shape[1]:
         return np.ones(len(others))
     column = named.iloc[:, 0]
-    numeric = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
-    if named.shape[1] > 1 or types.infer_dtype(column.dropna().astype(object)) not in numeric:
+    if named.shape[1] > 1 or not (column.isna().all() or holds_numbers(column.astype(object))):
         raise InputError(f"{relation}: `weight` must be one column of numbers.")
     weights = column.to_numpy(dtype=np.float64, na_value=np.nan)
     if (negative := weights < 0).any():
@@ -190,52 +209,3 @@ def _positions(wanted: pd.Index, known: pd.Index) -> np.ndarray:
     if wanted.dtype != "str" or known.dtype != "str":
         return known.get_indexer(wanted)
     return pc.index_in(pa.array(wanted), pa.array(known)).fill_null(-1).to_numpy()
-
-
-def _attributes(node_type: str, table: pd.DataFrame) -> pd.DataFrame:
-    """Copy a table so that each column holds floats, text or lists of text."""
-    columns: dict[str, pd.Series] = {}
-    for label, column in table.reset_index(drop=True).infer_objects().items():
-        name = str(label)
-        parts = _spread(name, column) if holds_vectors(column) else {name: _attribute(column)}
-        if not columns.keys().isdisjoint(parts):
-            raise InputError(f"The table of {node_type!r} has two columns called {name!r}.")
-        columns |= parts
-    return pd.DataFrame(columns)
-
-
-def holds_vectors(column: pd.Series) -> bool:
-    """Whether the cells are lists of floats, such as embeddings, rather than of categories."""
-    if column.dtype != object:
-        return False
-    lists = (cell for cell in column if isinstance(cell, list | tuple | np.ndarray) and len(cell))
-    first = next(lists, None)
-    return first is not None and types.infer_dtype(first) in ("floating", "mixed-integer-float")
-
-
-def _spread(name: str, column: pd.Series) -> dict[str, pd.Series]:
-    """Give each position of the vectors a column of its own."""
-    present = column.dropna()
-    try:
-        matrix = np.array(present.tolist(), dtype=np.float64)
-    except ValueError:
-        raise InputError(f"The vectors in {name!r} must be numbers, all equally many.") from None
-    table = pd.DataFrame(matrix, present.index).reindex(column.index)
-    return {f"{name}[{place}]": _attribute(values) for place, values in table.items()}
-
-
-def _attribute(column: pd.Series) -> pd.Series:
-    if types.infer_dtype(column) in ("date", "datetime", "datetime64"):
-        column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
-    if types.is_timedelta64_dtype(column):
-        return column / pd.Timedelta(days=1)
-    if types.is_numeric_dtype(column) or types.infer_dtype(column) in ("boolean", "decimal"):
-        return column.astype(np.float64).replace([np.inf, -np.inf], np.nan)
-    if column.dtype == object and column.map(types.is_list_like).any():
-        return column.map(_categories)
-    return column.astype(str)
-
-
-def _categories(cell: object) -> list[str]:
-    items = cell if isinstance(cell, Iterable) and types.is_list_like(cell) else [cell]
-    return sorted({str(item) for item in items if not pd.isna(item)})

@@ -75,10 +75,13 @@ class Graph:
                 or the node is added without attributes. ``notes`` counts them either way.
             metapaths: Meta-paths to use instead of derived ones, such as ``"paper-author-paper"``.
         """
+        from hetero_experts.data.graphs.columns import unparsed_text
         from hetero_experts.data.graphs.frames import build_graph  # it imports this module
 
+        if not all(isinstance(tables, Mapping | None) for tables in (nodes, edges)):
+            raise InputError("Give nodes and edges as dictionaries of DataFrames, by their types.")
         paths = [metapaths] if isinstance(metapaths, str) else metapaths
-        return build_graph(nodes or {}, edges or {}, unlisted, paths)
+        return build_graph(nodes or {}, edges or {}, unlisted, paths, unparsed_text(nodes or {}))
 
     @classmethod
     def from_dgl(
@@ -190,8 +193,12 @@ class Graph:
                 f"{ids[:1].item()!r}. Numbers and text never match: convert them."
             )
         positions = known.get_indexer(ids)
-        if len(known) and not (positions >= 0).any():
-            notify(f"This graph has none of the {node_type!r} ids that the model learned from.")
+        if (found := np.count_nonzero(positions >= 0)) < len(known) / 2:
+            notify(
+                f"This graph has {f'only {found:,}' if found else 'none'} of the {len(known):,} "
+                f"{node_type!r} ids that the model learned from. Keep the old nodes and their "
+                "ids, or it will do worse."
+            )
         return positions
 
     def summary(self) -> pd.DataFrame:
@@ -205,3 +212,11 @@ class Graph:
         nodes = ", ".join(f"{name}: {len(ids):,}" for name, ids in self.ids.items())
         edges = ", ".join(f"{name}: {matrix.nnz:,}" for name, matrix in self.edges.items())
         return f"Graph(nodes: {{{nodes}}}, edges: {{{edges}}})"
+
+
+def as_graph(value: object) -> Graph:
+    """Refuse anything else that was passed for a graph."""
+    if not isinstance(value, Graph):
+        hint = " Pass its .graph." if hasattr(type(value), "graph") else ""
+        raise InputError(f"The graph must be a Graph, not {type(value).__name__}.{hint}")
+    return value

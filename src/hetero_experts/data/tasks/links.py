@@ -17,6 +17,7 @@ from hetero_experts.data.tasks.negatives import two_hop_negatives, uniform_negat
 from hetero_experts.data.tasks.nodes import TaskKind
 from hetero_experts.data.tasks.pairs import Pairs, edges_of, without
 from hetero_experts.data.tasks.past import Past
+from hetero_experts.data.tasks.restated import refuse_restated
 from hetero_experts.errors import InputError, lookup
 from hetero_experts.progress import notify
 from hetero_experts.storage import storable
@@ -106,6 +107,7 @@ class LinkTask:
         options = {"random": None} | ({} if self.test is None else {"official": self.test})
         test = lookup(options, settings.name or list(options)[-1], "split")
         _check_edges(graph, relation)
+        refuse_restated(graph, relation)
         earlier, validation, past = graph, self.validation, self.past
         if test is None:
             test = _draw_edges(graph, relation, settings.test, (settings.seed, 0))

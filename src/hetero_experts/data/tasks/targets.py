@@ -61,10 +61,10 @@ class Targets:
         return pd.DataFrame({"class": self.classes, "nodes": self.indicators.sum(0)})
 
 
-def clean_labels(labels: pd.Series) -> pd.Series:
+def clean_labels(labels: pd.Series, argument: str = "labels") -> pd.Series:
     """Check labels that the user gave, and drop the missing ones."""
     if not isinstance(labels, pd.Series):
-        raise InputError("Give labels as a pandas Series from node id to class.")
+        raise InputError(f"Give {argument} as a pandas Series from node id to class.")
     labels = labels.dropna()
     if isinstance(labels.dtype, pd.CategoricalDtype):
         labels = labels.astype(labels.cat.categories.dtype)
@@ -119,6 +119,11 @@ def encode_training(
     if len(training.classes) < (1 if training.multilabel else 2):
         found = preview(map(repr, training.classes)) or "none"
         raise InputError(f"The training labels need two classes or more, and have only {found}.")
+    if training.classes.dtype.kind == "f" and len(training.classes) > max(20, len(train) / 2):
+        raise InputError(
+            f"{len(train):,} labels have {len(training.classes):,} values, so they measure rather "
+            "than classify. Group them into classes, as pd.qcut does."
+        )
     if len(unknown := classes_of(validation).difference(training.classes)):
         names, known = preview(map(repr, unknown)), preview(map(repr, training.classes))
         if len(unknown) == len(classes_of(validation)):

@@ -96,19 +96,20 @@ class Diffusion:
     ) -> Iterator[tuple[Tensor, Tensor]]:
         """The aligned features as they are, both kinds at each depth, and each view's own.
 
-        Each comes with a mask of the nodes that have features or edges in it.
+        Each comes with a mask of the nodes that have features or edges in it. Structural
+        features go by id, so edges that lead only to new nodes do not count.
         """
 
         def spread(
-            x: np.ndarray, walks: list[Walk], restarts: Sequence[float]
+            x: np.ndarray, walks: list[Walk], restarts: Sequence[float], by_id: bool = True
         ) -> Iterator[tuple[Tensor, Tensor]]:
             known = torch.from_numpy(x).any(1) | torch.cat([w.degrees for w in walks], 1).any(1)
             for each in diffuse(walks, torch.from_numpy(x), restarts, self.settings.steps):
-                yield each, known
+                yield each, known & each.any(1) if by_id else known
 
         walks, restarts = walks_of(views), self.settings.restarts
         if self.aligned:
-            yield from spread(features, walks, [1.0, *restarts])
+            yield from spread(features, walks, [1.0, *restarts], by_id=False)
         if self.structure:
             yield from spread(self.structure.encode(graph), walks, restarts)
         for walk, own in zip(walks, self.own_structures, strict=False):

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.preprocessing import normalize
 
 from hetero_experts.data.graphs.graph import Attributes
 from hetero_experts.data.graphs.matrices import items_of, multi_hot
@@ -118,7 +117,9 @@ def tf_idf(counts: sparse.csr_array, rarity: np.ndarray) -> sparse.csr_array:
     """Dampen counts, weight them by rarity and scale each row to unit length."""
     weighted = counts.astype(np.float32)
     weighted.data = np.log1p(np.nan_to_num(weighted.data).clip(min=0)) * rarity[weighted.indices]
-    return sparse.csr_array(normalize(weighted)) if weighted.nnz else weighted
+    lengths = np.sqrt(weighted.power(2) @ np.ones(weighted.shape[1]))
+    weighted.data /= np.where(lengths > 0, lengths, 1).repeat(np.diff(weighted.indptr))
+    return weighted
 
 
 def _compressed(dense: np.ndarray) -> sparse.csr_array:

@@ -16,7 +16,7 @@ from hetero_experts.data.graphs.graph import Graph
 from hetero_experts.data.metapaths.operators import spmm
 from hetero_experts.data.metapaths.paths import MetaPath, Step, steps_from
 from hetero_experts.data.metapaths.reach import Reach
-from hetero_experts.errors import InputError
+from hetero_experts.errors import InputError, preview
 from hetero_experts.learning.embeddings.attributes import (
     AttributeEncoder,
     inverse_frequencies,
@@ -95,6 +95,19 @@ class NodeEncoder:
             blocks = self.attributes.blocks(graph.attributes[self.node_type])
         blocks.append(tf_idf(incidence(graph, self.node_type, self.neighbours), self.rarity))
         return spmm(side_by_side(blocks), self.basis)
+
+    def check_neighbours(self, graph: Graph) -> None:
+        """Refuse a graph that has lost most neighbours, and whose links mostly go to others."""
+        ways = self.neighbours
+        if all(ids.isin(graph.ids[way.end]).mean() >= 0.5 for way, ids in ways.items() if len(ids)):
+            return
+        links = sum(way.matrix(graph).nnz for way in ways)
+        if incidence(graph, self.node_type, ways).nnz < links / 2:
+            ends = preview(map(repr, dict.fromkeys(way.end for way in ways)))
+            raise InputError(
+                f"The model knows each {self.node_type!r} by the ids of its {ends} neighbours, and "
+                "most of those are gone from this graph. Keep the ids as they were, or fit again."
+            )
 
     def summary(self) -> pd.DataFrame:
         origins = ["attributes"] * (self.attributes is not None)

@@ -14,13 +14,12 @@ from hetero_experts.data.channels.propagation import propagate_labels
 from hetero_experts.data.tasks.targets import Targets
 from hetero_experts.learning.hope import nearest
 from hetero_experts.learning.hope.inputs import INFERENCE_BATCH, Inputs, Prepared
+from hetero_experts.learning.hope.isolated import Regression
 from hetero_experts.learning.hope.network import Network
 from hetero_experts.learning.hope.occlusion import without_each_path
 from hetero_experts.learning.hope.registry import Layout, count_parameters
 from hetero_experts.learning.metrics.calibration import Calibration
-from hetero_experts.learning.metrics.classification import (
-    Rule,
-)
+from hetero_experts.learning.metrics.classification import Rule
 from hetero_experts.learning.training.weights import Weights, restore
 from hetero_experts.storage import storable
 
@@ -41,6 +40,7 @@ class Classifier:
         thresholds: With several labels, the probability above which each class is predicted.
         teacher: In self-training, the stage before, whose predictions it reads as labels.
         calibration: The factor on the network's logits.
+        regression: Stands in for the network on nodes without edges, if it met few.
         vote: What the nearest labelled nodes add to them, where that helps.
     """
 
@@ -55,6 +55,7 @@ class Classifier:
     teacher: "Classifier | None" = None
     calibration: Calibration = field(default_factory=Calibration)
     vote: nearest.Vote | None = None
+    regression: Regression | None = None
 
     @cached_property
     def network(self) -> Network:
@@ -114,6 +115,8 @@ class Classifier:
 
     def _logits(self, settled: Inputs, rows: np.ndarray, without: str | None = None) -> Tensor:
         logits = settled.outputs(self.network, rows, without).mul_(self.calibration.scale)
+        if self.regression:
+            self.regression.apply(logits, settled.prepared, rows, without == settled.node_type)
         if self.vote is None or without == nearest.NAME:
             return logits
         return self.vote.apply(logits, settled.prepared.measures.iloc[rows])

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from hetero_experts.config import HopeSettings
-from hetero_experts.data.channels.pair_walks import pair_channels
+from hetero_experts.data.channels.pair_walks import last_steps, pair_channels
 from hetero_experts.data.channels.plan import ChannelPlan
 from hetero_experts.data.channels.propagation import (
     Channels,
@@ -78,6 +78,14 @@ class Prepared:
         schema = tuple(around.widths), tuple(around.relations), around.types.index(node_type)
         layout = Layout(tuple(blocks.values()), len(labels), *schema)
         return Inputs(node_type, features, labels, layout, self)
+
+    def walks(self, pairs: Pairs) -> Channels:
+        """The label channels of any pairs."""
+        return pair_channels(self.plan, self.operators, pairs, self._arriving)
+
+    @cached_property
+    def _arriving(self) -> Operators:
+        return last_steps(self.plan, self.operators)
 
     @cached_property
     def neighbourhoods(self) -> NeighbourSampler:

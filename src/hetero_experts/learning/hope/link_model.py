@@ -9,7 +9,6 @@ import torch
 from torch import Tensor
 
 from hetero_experts.config import HopeSettings
-from hetero_experts.data.channels.pair_walks import pair_channels
 from hetero_experts.data.channels.propagation import Channels
 from hetero_experts.data.tasks.pairs import Pairs
 from hetero_experts.learning.hope.inputs import Inputs, Prepared, side_by_side
@@ -63,7 +62,7 @@ class LinkModel:
 
     def logits(self, prepared: Prepared, pairs: Pairs) -> np.ndarray:
         """The log-odds of each pair being an edge, if as many pairs were false as true."""
-        channels = pair_channels(prepared.plan, prepared.operators, pairs)
+        channels = prepared.walks(pairs)
         return self.scorer(prepared, pairs.sources, pairs.targets).logits(pairs, channels).numpy()
 
     def contributions(
@@ -71,7 +70,7 @@ class LinkModel:
     ) -> pd.DataFrame:
         """How far each pair's log-odds fall without each meta-path, or else each view."""
         scorer = self.scorer(prepared, pairs.sources, pairs.targets)
-        channels = pair_channels(prepared.plan, prepared.operators, pairs)
+        channels = prepared.walks(pairs)
         whole, falls = scorer.logits(pairs, channels), {}
         views = dict.fromkeys(
             [*(path for each in scorer.inputs for path in each.paths), *channels], prepared

@@ -9,7 +9,6 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from hetero_experts.config import HopeSettings
-from hetero_experts.data.channels.pair_walks import pair_channels
 from hetero_experts.data.tasks.pairs import Pairs
 from hetero_experts.learning.hope.inputs import Inputs, Prepared, side_by_side
 from hetero_experts.learning.hope.link_model import (
@@ -43,7 +42,7 @@ def train_link_model(
     true, false = np.flatnonzero(training.true), np.flatnonzero(~training.true)
     walks = side_by_side(prepared.labels, np.arange(len(training)))
     held_rows = _rows_by_tower(validation, len(inputs))
-    held_walks = pair_channels(prepared.plan, prepared.operators, validation)
+    held_walks = prepared.walks(validation)
 
     def losses() -> Iterator[tuple[Tensor, Tensor]]:
         drawn = false[torch.randperm(len(false))[: len(true)].numpy()]

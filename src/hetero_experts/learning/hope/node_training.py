@@ -14,6 +14,7 @@ from hetero_experts.data.tasks.targets import Targets
 from hetero_experts.learning.hope import nearest
 from hetero_experts.learning.hope.classifier import Classifier, node_inputs, to_probabilities
 from hetero_experts.learning.hope.inputs import Inputs, Prepared
+from hetero_experts.learning.hope.isolated import fit_regression
 from hetero_experts.learning.hope.network import Network
 from hetero_experts.learning.hope.optimisation import hardware_for, optimise, shuffled_batches
 from hetero_experts.learning.hope.pseudo_labels import Examples
@@ -51,7 +52,8 @@ def train_classifier(
             inputs = node_inputs(prepared, guesses)
             student = _train_stage(inputs, examples, training, validation, settings, hardware)
             classifier = replace(student, teacher=classifier)
-        return _calibrate(classifier, inputs, training, validation)
+        classifier = _calibrate(classifier, inputs, training, validation)
+    return replace(classifier, regression=fit_regression(prepared, training))
 
 
 def _train_stage(

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import average_precision_score, precision_score, roc_auc_score
 
 from hetero_experts.data.tasks.pairs import Pairs
 
@@ -11,6 +10,8 @@ HITS = (1, 3, 10)
 
 def area_under_curve(pairs: Pairs, scores: np.ndarray) -> float:
     """The chance that a true pair outranks a false one; NaN unless there are both."""
+    from sklearn.metrics import roc_auc_score  # half a second that only link tasks need to spend
+
     if pairs.true.all() or not pairs.true.any() or not np.isfinite(scores).all():
         return np.nan
     return float(roc_auc_score(pairs.true, scores))
@@ -22,6 +23,8 @@ def link_scores(pairs: Pairs, scores: np.ndarray) -> dict[str, float]:
     A true pair is ranked among the false pairs of its source. As in HGB, MRR is over the sources
     and takes each one's best true pair. Hits@k is over all true pairs.
     """
+    from sklearn.metrics import average_precision_score, precision_score
+
     table = pd.DataFrame({"source": pairs.sources, "score": scores})
     among_all, among_true = (
         part.groupby("source")["score"].rank(ascending=False) for part in (table, table[pairs.true])

@@ -11,7 +11,7 @@ import pandas as pd
 
 from hetero_experts import storage
 from hetero_experts.config import Settings
-from hetero_experts.data.graphs.graph import Graph
+from hetero_experts.data.graphs.graph import Graph, as_graph
 from hetero_experts.data.graphs.schema import Schema
 from hetero_experts.errors import InputError, lookup
 from hetero_experts.learning.metrics.calibration import Calibration
@@ -128,7 +128,7 @@ class Predictor(Estimator[Model], ABC, Generic[Model, Prepared]):
         """Do the work that does not depend on which nodes are asked for."""
 
     def _prepared(self, graph: Graph) -> Prepared:
-        last = self._last
+        last, graph = self._last, as_graph(graph)
         if last is None or last[0] != graph.fingerprint:
             if self.state.schema:
                 self.state.schema.check(graph)

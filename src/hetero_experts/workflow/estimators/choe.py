@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hetero_experts.config import ChoeSettings, Settings
-from hetero_experts.data.graphs.graph import Graph
+from hetero_experts.data.graphs.graph import Graph, as_graph
 from hetero_experts.data.graphs.schema import Schema
 from hetero_experts.data.metapaths.views import ViewPlan, plan_views
 from hetero_experts.data.tasks.leakage import check_leakage
@@ -101,7 +101,7 @@ class ExpertPool(Estimator[PoolState], kind="expert_pool"):
         With a folder of ``checkpoints``, the same call goes on after an interruption.
         """
         settings = self.settings
-        plan, *_, views, banks = _fit_inputs(graph, node_type, settings)
+        plan, *_, views, banks = _fit_inputs(as_graph(graph), node_type, settings)
         with checkpointed(checkpoints, graph.fingerprint, plan, settings):
             pool = pretrain(views, banks, settings.pretraining, settings.seed, settings.device)
         self._state = PoolState(settings, pool)
@@ -140,8 +140,8 @@ class FewShotClassifier(NodePredictor[FewShotState, Routed], kind="few_shot_clas
         Other nodes' labels, as ``validation``, serve only to calibrate the probabilities.
         """
         settings, source, labels = self.settings, self.pool.state, clean_labels(labels)
-        shots = given_shots(graph, node_type, labels)
-        others = labels.iloc[:0] if validation is None else clean_labels(validation)
+        shots = given_shots(as_graph(graph), node_type, labels)
+        others = labels.iloc[:0] if validation is None else clean_labels(validation, "validation")
         _, held_out = encode_training(graph, node_type, labels, others)
         notify(*check_leakage(graph, node_type, labels))
         plan, encoder, diffusion, views, banks = _fit_inputs(graph, node_type, settings)
@@ -173,6 +173,7 @@ class FewShotClassifier(NodePredictor[FewShotState, Routed], kind="few_shot_clas
 
     def _prepare(self, graph: Graph) -> Routed:
         state = self.state
+        (state.diffusion.structure or state.encoder).check_neighbours(graph)
         views = prepare_views(graph, state.plan, state.settings.pretraining.experts)
         banks = state.diffusion.banks(graph, views, state.encoder.encode(graph))
         return Routed(state.router.route(state.source.pool, views, banks), walks_of(views))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from hetero_experts.config import Settings
 from hetero_experts.data.channels.plan import ChannelPlan
-from hetero_experts.data.graphs.graph import Graph
+from hetero_experts.data.graphs.graph import Graph, as_graph
 from hetero_experts.data.graphs.schema import Schema
 from hetero_experts.data.tasks.leakage import check_leakage
 from hetero_experts.data.tasks.nodes import hold_out
@@ -75,8 +75,8 @@ class NodeClassifier(Supervised, NodePredictor[HopeState, Inputs], kind="node_cl
         if validation is None:
             labels, validation = hold_out(labels, settings.split.validation, settings.split.seed)
         else:
-            validation = clean_labels(validation)
-        training, held_out = encode_training(graph, node_type, labels, validation)
+            validation = clean_labels(validation, "validation")
+        training, held_out = encode_training(as_graph(graph), node_type, labels, validation)
         notify(*check_leakage(graph, node_type, labels))
         encoders, prepared, classifier = self._train(
             graph, [node_type], training, held_out, checkpoints
@@ -113,11 +113,6 @@ class NodeClassifier(Supervised, NodePredictor[HopeState, Inputs], kind="node_cl
         state = self.state
         positions = graph.recognise(self.node_type, state.labels.index)
         present = state.labels.iloc[positions[positions >= 0]]
-        if 0 < len(present) < len(state.labels) / 2:
-            notify(
-                f"This graph has only {len(present):,} of the {len(state.labels):,} nodes whose "
-                "labels the model propagates. Add new nodes to the old ones, or it will do worse."
-            )
         training = encode_labels(graph, self.node_type, present, like=state.classifier)
         return state.classifier.inputs(Prepared.of(graph, state.plan, state.encoders, training))
 

@@ -10,10 +10,11 @@ from scipy import special
 
 from hetero_experts.config import Settings
 from hetero_experts.data.channels.plan import ChannelPlan
-from hetero_experts.data.graphs.graph import Graph, Relation
+from hetero_experts.data.graphs.graph import Graph, Relation, as_graph
 from hetero_experts.data.graphs.schema import Schema
 from hetero_experts.data.tasks.links import split_training
 from hetero_experts.data.tasks.pairs import Pairs, find_relation
+from hetero_experts.data.tasks.restated import refuse_restated
 from hetero_experts.errors import InputError
 from hetero_experts.learning.embeddings import Encoder
 from hetero_experts.learning.hope.inputs import Prepared
@@ -68,7 +69,8 @@ class LinkPredictor(Supervised, Predictor[LinkState, Prepared], kind="link_predi
             validation: True pairs that select the epoch. Without them, some edges are held out.
             checkpoints: As for :meth:`NodeClassifier.fit`.
         """
-        settings, relation = self.settings, find_relation(graph, relation)
+        settings, relation = self.settings, find_relation(as_graph(graph), relation)
+        refuse_restated(graph, relation)
         given = None if validation is None else _edges(graph, relation, validation)
         split = split_training(graph, relation, settings.split, given)
         graph, ends = split.training_graph(graph), (relation.source, relation.target)
@@ -92,15 +94,16 @@ class LinkPredictor(Supervised, Predictor[LinkState, Prepared], kind="link_predi
         """Return one probability for each row of ``pairs``, whose first two columns hold ids.
 
         It is the chance of an edge where as many pairs are false as true, so it serves to rank.
+        It says nothing of a pair that any relation already links: training has none such.
         """
-        rows = Pairs.from_frame(graph, self.relation, pairs)
-        logits = self.state.model.logits(self._prepared(graph), rows)
+        prepared, rows = self._prepared(graph), Pairs.from_frame(graph, self.relation, pairs)
+        logits = self.state.model.logits(prepared, rows)
         return pd.Series(special.expit(logits.astype(np.float64)), pairs.index, name="probability")
 
     def explain(self, graph: Graph, pairs: pd.DataFrame) -> pd.DataFrame:
         """Return how much each meta-path speaks for an edge, pairs by meta-paths."""
-        rows = Pairs.from_frame(graph, self.relation, pairs)
-        return self.state.model.contributions(self._prepared(graph), rows).set_axis(pairs.index)
+        prepared, rows = self._prepared(graph), Pairs.from_frame(graph, self.relation, pairs)
+        return self.state.model.contributions(prepared, rows).set_axis(pairs.index)
 
     def recommend(
         self, graph: Graph, ids: Iterable[object] | None = None, k: int = 10
@@ -109,14 +112,12 @@ class LinkPredictor(Supervised, Predictor[LinkState, Prepared], kind="link_predi
 
         The columns are ``source``, ``target``, ``probability`` and ``rank``, from 1.
         """
-        if isinstance(k, bool) or not isinstance(k, int | np.integer) or k < 1:
-            raise InputError(f"k must be a whole number of at least 1, not {k!r}.")
         relation, prepared = self.relation, self._prepared(graph)
         sources = graph.rows(relation.source, graph.ids[relation.source] if ids is None else ids)
-        pairs, logits = best_targets(self.state.model, prepared, graph, relation, sources, k)
-        table = pairs.to_frame(graph, relation)
-        table["probability"] = special.expit(logits.astype(np.float64))
-        return table.assign(rank=table.groupby("source").cumcount() + 1)
+        scorer = self.state.model.scorer(
+            prepared, sources, np.arange(graph.edges[relation].shape[1])
+        )
+        return best_targets(scorer, prepared, graph, relation, sources, k)
 
     def _prepare(self, graph: Graph) -> Prepared:
         nothing = Pairs.of(np.zeros(0), np.zeros(0), true=True)

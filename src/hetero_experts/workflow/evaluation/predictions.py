@@ -14,7 +14,8 @@ def predicted_labels(
     """Turn ids-by-classes probabilities into each id's class, or its list of classes."""
     classes, decisions = probabilities.columns, decide(probabilities.to_numpy(), rule, thresholds)
     if rule != "one":
-        lists = [classes[row].tolist() for row in decisions]
+        names = classes.to_numpy(object)
+        lists = [names[row].tolist() for row in decisions]
         return pd.Series(lists, probabilities.index, dtype=object, name="prediction")
     return pd.Series(classes[decisions.argmax(1)], probabilities.index, name="prediction")
 

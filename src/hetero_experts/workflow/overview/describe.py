@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from hetero_experts.data.channels.plan import plan_channels
-from hetero_experts.data.graphs.graph import Graph
+from hetero_experts.data.graphs.graph import Graph, as_graph
 from hetero_experts.data.metapaths.paths import Step
 from hetero_experts.data.tasks.leakage import check_leakage
 from hetero_experts.data.tasks.pairs import find_relation
@@ -40,9 +40,7 @@ def describe(
         preset: ``default`` or ``paper``.
         **settings: Any setting of the groups ``channels``, ``embeddings`` and ``split``.
     """
-    if not isinstance(graph, Graph):
-        raise InputError(f"describe takes a Graph, such as data.graph, not {type(graph).__name__}.")
-    nested = nest(settings, "channels", "embeddings", "split")
+    graph, nested = as_graph(graph), nest(settings, "channels", "embeddings", "split")
     resolved = resolve_settings({"preset": preset, "hope": {"backbone": backbone}}, nested)
     target, pairs = node_type_or_relation, 0
     ends: tuple[str, ...] = ()

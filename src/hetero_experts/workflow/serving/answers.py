@@ -11,10 +11,10 @@ from mlflow.types import ColSpec, DataType, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import Array
 from scipy import special
 
-from hetero_experts.data.channels.pair_walks import pair_channels
-from hetero_experts.data.graphs.graph import Graph
+from hetero_experts.data.graphs.graph import Graph, as_graph
 from hetero_experts.data.tasks.pairs import Pairs
 from hetero_experts.errors import InputError
+from hetero_experts.learning.hope.ranking import best_targets
 from hetero_experts.learning.metrics.classification import confidence
 from hetero_experts.workflow.estimators import LinkPredictor
 from hetero_experts.workflow.estimators.base import Estimator, NodePredictor
@@ -142,21 +142,20 @@ class LinkAnswers(Answers):
         if len(sources) != len(targets):
             raise InputError("Give as many targets as sources.")
         pairs = Pairs.of(sources, targets, true=True)
-        channels = pair_channels(self._prepared.plan, self._prepared.operators, pairs)
+        channels = self._prepared.walks(pairs)
         logits = self._scorer.logits(pairs, channels).numpy()
         ends = {"source": self._source.ids[sources], "target": self._target.ids[targets]}
         return pd.DataFrame(ends | {"probability": special.expit(logits.astype(np.float64))})
 
     def _best(self, request: pd.DataFrame, k: int) -> pd.DataFrame:
-        sources = self._graph.ids[self._source.node_type][self._source.rows(request)]
-        table = self._model.recommend(self._graph, sources, k)
+        place = self._graph, self._model.relation, self._source.rows(request)
+        table = best_targets(self._scorer, self._prepared, *place, k)
         return table.assign(**{n: plain(pd.Index(table[n]), "i") for n in ("source", "target")})
 
 
 def answers_of(model: Estimator, graph: Graph) -> Answers:
     """Pair a fitted estimator with the graph that it is to answer about."""
-    if not isinstance(graph, Graph):
-        raise InputError(f"The graph must be a Graph, not {type(graph).__name__}.")
+    graph = as_graph(graph)
     if isinstance(model, NodePredictor):
         return NodeAnswers(model, graph)
     if isinstance(model, LinkPredictor):

@@ -1,6 +1,6 @@
 """Differences between runs that share a data set and a seed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
@@ -21,14 +21,6 @@ def axes_of(results: pd.DataFrame) -> pd.Index:
 def variants_imply_methods(runs: pd.DataFrame) -> bool:
     """Whether each variant has one method, which a name then need not state."""
     return "variant" in runs and bool(runs.groupby("variant")["method"].nunique().eq(1).all())
-
-
-def stacked(studies: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """Join studies' results. Of runs with one name, data set and seed, the first stays."""
-    results = pd.concat(studies, ignore_index=True)
-    first = ["configuration", *dict.fromkeys(key for each in studies for key in axes_of(each))]
-    results = results[[*first, *results.columns.difference(first, sort=False)]]
-    return results.drop_duplicates(["configuration", "dataset", "seed"])
 
 
 def rebased(

@@ -54,5 +54,5 @@ def default_metrics(runs: pd.DataFrame) -> list[str]:
 
 def is_test_score(name: str) -> bool:
     """Whether a column holds any score on test data, a simple baseline's included."""
-    is_score = any(f"_{score}_" in f"_{name}_" for score in SCORES)
+    is_score = any(f"_{score}_" in f"_{name}_" for score in [*SCORES, "calibration_error"])
     return is_score and "." not in name and not name.startswith(VALIDATION)

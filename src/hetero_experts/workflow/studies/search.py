@@ -130,7 +130,7 @@ def _distribution(bounds: Range, key: str) -> distributions.BaseDistribution:
     schema = getattr(Settings(), group).model_json_schema()["properties"][name]
     if any(option.get("type") == "integer" for option in schema.get("anyOf", [schema])):
         return distributions.IntDistribution(
-            math.ceil(bounds.low), math.ceil(bounds.high), log=bounds.log
+            math.ceil(bounds.low), math.floor(bounds.high), log=bounds.log
         )
     return distributions.FloatDistribution(bounds.low, bounds.high, log=bounds.log)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from hetero_experts.data.graphs.frames import holds_vectors
+from hetero_experts.data.graphs.columns import holds_vectors
 from hetero_experts.data.graphs.text import is_prose, words_of
 from hetero_experts.data.readers.faults import reading
 from hetero_experts.data.readers.tables import cells, quantities
