@@ -7,6 +7,8 @@ from hypothesis import settings
 
 import hetero_experts  # noqa: F401  (turns telemetry off before any test imports a library)
 
+os.environ["DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED"] = "false"  # it samples every 10 ms
+os.environ["DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL"] = "1s"
 gc.set_threshold(700, 10, 1000)  # full collections take a tenth of the time
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
@@ -31,12 +33,16 @@ def mlflow_uri(tmp_path_factory):
 def project(tmp_path, mlflow_uri, monkeypatch, request):
     """A project in which nothing has run yet.
 
-    Copying models to MLflow is a fifth of a small run. In this process it is done only for tests
-    marked ``logs_models``.
+    Copying models to MLflow and drawing charts are a third of a small run. In this process they
+    are done only for tests marked ``logs_models`` and ``draws_charts``.
     """
+    from hetero_experts.workflow.report.pages import TEMPLATES
     from tests.project import Project
 
     if not request.node.get_closest_marker("logs_models"):
         monkeypatch.setattr("hetero_experts.workflow.tracking.Run.log_model", lambda *_: "")
+    if not request.node.get_closest_marker("draws_charts"):
+        for name in ("line_chart", "reliability_chart"):
+            monkeypatch.setitem(TEMPLATES.globals, name, lambda *_, **__: "")
     monkeypatch.setenv("MLFLOW_TRACKING_URI", mlflow_uri)
     return Project(tmp_path / "my project")

@@ -3,8 +3,6 @@
 import json
 import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 from click.testing import CliRunner
@@ -14,6 +12,7 @@ from mlflow import MlflowClient
 from hetero_experts import storage
 from hetero_experts.cli import run
 from tests.generated import write_library
+from tests.processes import running
 
 REPOSITORY = Path(__file__).parents[1]
 
@@ -29,7 +28,7 @@ class Project:
     """The repository's configuration, with small settings and a generated graph as defaults."""
 
     def __init__(self, path, multilabel=False):
-        self.path = path
+        self.path, self.log = path, path / "output.txt"
         shutil.copytree(REPOSITORY / "conf", path / "conf", ignore=shutil.ignore_patterns("local"))
         shutil.copy(REPOSITORY / "pyproject.toml", path)
         (path / "src").mkdir()
@@ -52,11 +51,9 @@ class Project:
         assert result.exit_code == int(fails), result.output
         return result.output
 
-    def start(self, *arguments, folder=".", **options):
-        """Start the real ``kedro run`` in a process of its own."""
-        command = [sys.executable, "-m", "kedro", "run", *arguments]
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        return subprocess.Popen(command, cwd=self.path / folder, **pipes, **options)
+    def start(self, *arguments):
+        """Run ``kedro run`` in a process of its own, which prints to ``log``."""
+        return running("kedro", "run", *arguments, cwd=self.path, log=self.log)
 
     def versions(self, file_name):
         """Every stored version of a file, oldest first."""

@@ -18,6 +18,7 @@ def predictions(project, method):
 
 
 @pytest.mark.parametrize(("name", "learns"), [("dgi", True), ("label_propagation", False)])
+@pytest.mark.draws_charts
 def test_a_baseline_is_printed_reported_and_tracked(project, name, learns):
     output = project.run(*BASELINE, "--params", f"baseline.name={name}")
     assert {n for n in nodes_run(output) if n.startswith(("hope", "choe"))} == {"choe.draw_shots"}

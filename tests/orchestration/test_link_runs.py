@@ -16,6 +16,7 @@ from tests.trust.stages import run_stages
 
 
 @pytest.mark.logs_models
+@pytest.mark.draws_charts
 def test_predictions_scores_report_tracking_and_python_agree(project):
     path = write_listening(project.path / "listening")
     output = project.run("--params", f"dataset={path}")

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 import sys
 
 import numpy as np
@@ -14,6 +15,7 @@ from hetero_experts.pipeline_registry import register_pipelines
 from hetero_experts.pipelines import DEFAULT_METHODS, STAGES
 from hetero_experts.workflow.tracking import Tracker
 from tests.generated import write_library
+from tests.processes import finish, wait_for
 from tests.project import nodes_run
 
 
@@ -32,9 +34,9 @@ def test_the_default_run_on_the_packaged_graphs(project, monkeypatch):
     """The real command, from a subfolder, with no tracking address set."""
     monkeypatch.delenv("MLFLOW_TRACKING_URI")
     (project.path / "conf/local/globals.yml").unlink()
-    process = project.start("--params", "hope.epochs=5", folder="library")
-    output = process.communicate()[0]
-    assert process.returncode == 0, output
+    command = [sys.executable, "-m", "kedro", "run", "--params", "hope.epochs=5"]
+    folder = project.path / "library"
+    output = subprocess.check_output(command, cwd=folder, stderr=subprocess.STDOUT, text=True)
     assert len(output.splitlines()) < 90, output
     assert "Test scores" in "".join(output.splitlines()[-17:])
     assert [path.parent for path in project.path.rglob("mlflow.db")] == [project.path]
@@ -43,6 +45,7 @@ def test_the_default_run_on_the_packaged_graphs(project, monkeypatch):
     assert metrics["choe.macro_f1"] > 2 * metrics["choe.majority_macro_f1"]
 
 
+@pytest.mark.draws_charts
 def test_predictions_scores_report_and_tracking_agree(project):
     output = project.run()
     run = project.last_run()
@@ -133,6 +136,7 @@ def test_a_multi_label_task_skips_choe_or_refuses_it(project, caplog):
     assert "physics|science" in set(predictions["prediction"])
 
 
+@pytest.mark.draws_charts
 def test_users_text_stays_text_in_the_report(project):
     papers = project.path / "library/papers.csv"
     papers.write_text(papers.read_text().replace("maths", "<script>alert(1)</script>"))
@@ -157,13 +161,10 @@ def test_a_failed_run_reads_failed_and_loses_nothing(project):
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_run_reads_killed(project, interruption):
     endless = "hope.epochs=1000000,hope.patience=1000000"
-    default_handler = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
-    with project.start(
-        "--pipelines", "hope", "--params", endless, preexec_fn=default_handler
-    ) as process:
-        next(line for line in process.stdout if "propagate_features" in line)
+    with project.start("--pipelines", "hope", "--params", endless) as process:
+        wait_for(lambda: "propagate_features" in project.log.read_text())
         os.kill(process.pid, interruption)
-        assert process.wait(60) != 0
+        assert finish(process) not in (0, None)
     assert project.last_run().info.status == "KILLED"
     assert not project.versions("classifier.safetensors")
 
@@ -179,6 +180,8 @@ def test_a_relative_store_lies_in_the_project_folder(project, monkeypatch):
     ("arguments", "message"),
     [
         (["--params", "trian.x=1"], "Unknown setting 'trian'"),
+        (["--params", "datset=planes"], "Did you mean 'dataset'"),
+        (["--params", "epochs=3"], "Valid names: hope.epochs, pretraining.epochs"),
         (["--params", "hope.head=moe", "--params", "seed=2"], "Valid names: hope, linear, mlp"),
         (["--params", "baseline.name=dgl"], "Did you mean 'dgi'"),
         (["--params", "dataset=plane"], "Did you mean 'planes'"),

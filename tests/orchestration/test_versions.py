@@ -19,6 +19,7 @@ def drop_an_edge(project):
     pd.read_csv(path)[1:].to_csv(path, index=False)
 
 
+@pytest.mark.draws_charts
 def test_stages_run_one_by_one_and_alone_to_the_same_result(project):
     project.run()
     for stage in STAGES:

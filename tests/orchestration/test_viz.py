@@ -1,15 +1,15 @@
 import json
-import subprocess
-import sys
 
 import pytest
+
+from tests.processes import finish, running
 
 
 def test_kedro_viz_has_a_layer_and_a_preview_for_every_artifact(project):
     pytest.importorskip("kedro_viz")
     project.run("--pipelines", "__default__,baseline", "--params", "baseline.pretraining_epochs=2")
-    command = [sys.executable, "-m", "kedro", "viz", "build", "--include-previews"]
-    subprocess.run(command, cwd=project.path, check=True, capture_output=True)
+    with running("kedro", "viz", "build", "--include-previews", cwd=project.path) as process:
+        assert finish(process) == 0
     api = project.path / "build/api"
     flowchart = json.loads((api / "main").read_text())
     assert flowchart["layers"][0] == "raw"

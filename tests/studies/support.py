@@ -1,29 +1,10 @@
 import json
-import os
-import signal
-import subprocess
-import sys
-import time
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack
 
 import pandas as pd
 import yaml
 
-from tests.project import REPOSITORY
-
-_PRELOAD = "--preload", "import gc; gc.set_threshold(700, 10, 1000)"
-
-
-@contextmanager
-def running(*module, **options):
-    """Run a module, and afterwards end it and whatever it started."""
-    command = [sys.executable, "-m", *map(str, module)]
-    with subprocess.Popen(command, start_new_session=True, **options) as process:
-        try:
-            yield process
-        finally:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+from tests.processes import running, wait_for
 
 
 class DaskCluster(ExitStack):
@@ -31,10 +12,7 @@ class DaskCluster(ExitStack):
 
     def __init__(self, folder):
         super().__init__()
-        self._options = {"cwd": folder, "stderr": subprocess.DEVNULL, "env": dict(os.environ)}
-        self._options["env"]["PYTHONPATH"] = str(REPOSITORY)
-        self._options["env"]["DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED"] = "false"
-        self._options["env"]["DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL"] = "1s"
+        self._folder = folder
         self._local = [
             "--host",
             "127.0.0.1",
@@ -44,20 +22,13 @@ class DaskCluster(ExitStack):
         ]
         file = folder / "scheduler.json"
         scheduler = ["dask", "scheduler", "--port", 0, "--scheduler-file", file, *self._local]
-        self.enter_context(running(*scheduler, **self._options))
+        self.enter_context(running(*scheduler, cwd=folder))
         wait_for(lambda: file.exists() and file.read_text().endswith("}"))
         self.address = json.loads(file.read_text())["address"]
 
     def add_worker(self):
         worker = ["dask", "worker", self.address, "--nthreads", 1, "--no-nanny", *self._local]
-        return self.enter_context(running(*worker, "--memory-limit", 0, *_PRELOAD, **self._options))
-
-
-def wait_for(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.02)
+        return self.enter_context(running(*worker, "--memory-limit", 0, cwd=self._folder))
 
 
 def write_study(project, name="trial", **content):

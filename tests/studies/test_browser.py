@@ -35,6 +35,7 @@ def open_report(browser, path):
     return page
 
 
+@pytest.mark.draws_charts
 def test_the_study_report(browser, project, scheduler):
     sweep = {"axes": {"hope.dropout": [0.1, 0.5]}}
     variants = {"plain": sweep, HOSTILE: sweep | {"hope.head": "mlp"}}
@@ -53,6 +54,7 @@ def test_the_study_report(browser, project, scheduler):
     assert page.get_by_text(r"\begin{tabular}").is_visible()
 
 
+@pytest.mark.draws_charts
 def test_the_run_report(browser, project):
     project.run()
     page = open_report(browser, project.versions("report.html")[0])

@@ -3,6 +3,7 @@
 import os
 import signal
 
+import dask
 import pandas as pd
 import psutil
 
@@ -11,6 +12,7 @@ from hetero_experts.storage import load
 from hetero_experts.workflow.studies.cache import Cache
 from hetero_experts.workflow.studies.cluster import Cluster
 from hetero_experts.workflow.studies.steps import Output, Step, plan_jobs
+from tests.processes import finish, start, wait_for
 from tests.project import Project
 from tests.studies.support import (
     DaskCluster,
@@ -18,7 +20,6 @@ from tests.studies.support import (
     finished_jobs,
     parent_id,
     results,
-    wait_for,
     write_study,
 )
 
@@ -52,8 +53,8 @@ def test_a_killed_study_and_one_that_loses_a_worker_end_as_an_undisturbed_one(
     before = finished_jobs(project)
     assert len(finished_jobs(project, "keep_result")) < len(expected)
     with project.start(*command) as process:
-        output = process.communicate()[0]
-    assert process.returncode == 0, output
+        assert finish(process) == 0, project.log.read_text()
+    output = project.log.read_text()
     assert len(output.splitlines()) < 25, output
     assert before.items() < finished_jobs(project).items()
     pd.testing.assert_frame_equal(results(project)[SCORES], expected)
@@ -75,9 +76,8 @@ def test_a_killed_study_and_one_that_loses_a_worker_end_as_an_undisturbed_one(
                 )
             )
             doomed.kill()
-            assert process.poll() is None
-            output = process.communicate()[0]
-    assert process.returncode == 0, output
+            assert process.is_alive()
+            assert finish(process) == 0, remote.log.read_text()
     pd.testing.assert_frame_equal(results(remote)[SCORES], expected)
     used = {cost.worker for path in finished_jobs(remote) for cost in load(path).costs.values()}
     assert {int(name.rpartition(":")[2]) for name in used} <= {doomed.pid, survivor.pid}
@@ -91,12 +91,19 @@ def die_unless_odd(seed):
     return seed
 
 
-def test_jobs_that_kill_two_workers_fail_and_those_waiting_behind_them_go_on(tmp_path, monkeypatch):
-    monkeypatch.setenv("ATTEMPTS_LOG", str(tmp_path / "log"))
+def test_jobs_that_kill_two_workers_fail_and_those_waiting_behind_them_go_on(tmp_path):
+    assert finish(start(os.getpid)) == 0  # the workers are forked from the same process
+    forked = {
+        "distributed.worker.multiprocessing-method": "forkserver",
+        "distributed.nanny.environ.ATTEMPTS_LOG": str(tmp_path / "log"),
+    }
     step, cache = Step(die_unless_odd, ("params:seed",), ("seed",), "training"), Cache(tmp_path)
     seeds = 2, 4, 1, 3
     jobs = {job.key: job for seed in seeds for job in plan_jobs([step], {}, Settings(seed=seed))}
-    with Cluster(cache, ClusterSettings(workers=1), most_at_once=4) as cluster:
+    with (
+        dask.config.set(forked),
+        Cluster(cache, ClusterSettings(workers=1), most_at_once=4) as cluster,
+    ):
         errors = dict(cluster.complete(jobs, list(jobs)))
     assert all("died twice" in str(errors[key]) for key in list(jobs)[:2])
     assert [cache.load(Output(key, 0)) for key in list(jobs)[2:]] == [1, 3]

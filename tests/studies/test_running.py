@@ -2,20 +2,18 @@
 
 import os
 import socket
-import subprocess
 
 import pandas as pd
 import pytest
 from mlflow import MlflowClient
 
 from hetero_experts.workflow.studies import steps
+from tests.processes import running, wait_for
 from tests.studies.support import (
     family,
     finished_jobs,
     parent_id,
     results,
-    running,
-    wait_for,
     write_study,
 )
 
@@ -112,6 +110,7 @@ def test_a_damaged_job_fails_once_and_is_then_recomputed(project, run_study):
     run_study(seeds=[2])
 
 
+@pytest.mark.draws_charts
 def test_a_search_prunes_resumes_and_writes_settings_that_kedro_runs(project, run_study):
     ranges = {
         "hope.learning_rate": {"low": 1e-6, "high": 0.1, "log": True},
@@ -174,13 +173,7 @@ def test_a_study_is_tracked_on_an_mlflow_server(project, run_study, tmp_path, mo
     monkeypatch.delenv("MLFLOW_TRACKING_URI")
     monkeypatch.setenv("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")
     server = ["mlflow", "server", "--host", "127.0.0.1", "--port", port, "--workers", 1]
-    with running(
-        *server,
-        "--backend-store-uri",
-        "sqlite:///server.db",
-        cwd=tmp_path,
-        stderr=subprocess.DEVNULL,
-    ):
+    with running(*server, "--backend-store-uri", "sqlite:///server.db", cwd=tmp_path):
         wait_for(answers)
         monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{port}")
         parent, children = family(MlflowClient(), parent_id(run_study(seeds=[1, 2])))
@@ -205,6 +198,7 @@ def test_a_mistake_gets_a_short_message(project, arguments, message):
     assert message in project.run(*arguments.split(), fails=True)
 
 
+@pytest.mark.draws_charts
 def test_baselines_share_shots_with_choe_and_one_pretraining_among_targets(project, run_study):
     dgi = {"method": "baseline", "baseline.pretraining_epochs": 2, "baseline.epochs": 5}
     run_study(

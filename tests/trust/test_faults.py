@@ -3,7 +3,6 @@
 import errno
 import itertools
 import json
-import multiprocessing
 import os
 import random
 import shutil
@@ -24,36 +23,10 @@ from hetero_experts import storage
 from hetero_experts.learning.training import checkpoints
 from hetero_experts.orchestration.session import Session
 from hetero_experts.workflow.tracking import Tracker
+from tests.processes import finish, start
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and POSIX limits")
 HOPE = "--pipelines", "hope"
-
-
-@pytest.fixture(scope="module")
-def start():
-    """Start a function in a process that has all that a run imports."""
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["tests.trust.imports", __name__])
-
-    def start(function, *arguments):
-        process = context.Process(
-            target=with_environment, args=(dict(os.environ), function, *arguments)
-        )
-        process.start()
-        return process
-
-    return start
-
-
-def with_environment(environment, function, *arguments):
-    os.environ.clear()
-    os.environ.update(environment)
-    function(*arguments)
-
-
-def finish(process):
-    process.join()
-    assert process.exitcode == 0
 
 
 def kill_after(process, seconds):
@@ -75,11 +48,11 @@ def check_everything_stored(project):
         assert file.read_text().rstrip().endswith("</html>")
 
 
-def test_kills_at_twenty_random_moments(project, start):
+def test_kills_at_twenty_random_moments(project):
     Tracker(project.path)
-    finish(start(os.getpid))
+    assert finish(start(os.getpid)) == 0
     started = time.monotonic()
-    finish(start(project.run, *HOPE))
+    assert finish(start(project.run, *HOPE)) == 0
     duration, lots = time.monotonic() - started, random.Random(0)
     graph = hx.load_dataset(project.graph_yml).graph
     for moment in range(20):
@@ -111,7 +84,7 @@ def die_while_setting_up(folder):
     Tracker(folder)
 
 
-def test_a_kill_within_a_migration_of_mlflows_first_set_up(tmp_path, start, monkeypatch):
+def test_a_kill_within_a_migration_of_mlflows_first_set_up(tmp_path, monkeypatch):
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
     (process := start(die_while_setting_up, tmp_path)).join()
     assert process.exitcode == -signal.SIGKILL
@@ -136,11 +109,11 @@ def test_a_damaged_mlflow_store_is_named(project, monkeypatch):
     assert "mlflow.db cannot serve MLflow" in project.run(fails=True)
 
 
-def test_runs_at_once_each_give_what_they_give_alone(project, start, monkeypatch):
+def test_runs_at_once_each_give_what_they_give_alone(project, monkeypatch):
     monkeypatch.delenv("MLFLOW_TRACKING_URI")
     runs = [(*HOPE, "--params", f"seed={seed},split.seed={seed}") for seed in (1, 2)]
     for process in [start(project.run, *run) for run in runs]:
-        finish(process)
+        assert finish(process) == 0
     for run in runs:
         project.run(*run)
     tables = [file.read_bytes() for file in project.versions("hope_predictions.csv")]
@@ -168,9 +141,9 @@ def save_past_the_size_limit(path):
         storage.save(np.zeros(10_000), path)
 
 
-def test_a_write_that_the_system_refuses_is_an_os_error_and_keeps_the_old_file(tmp_path, start):
+def test_a_write_that_the_system_refuses_is_an_os_error_and_keeps_the_old_file(tmp_path):
     storage.save("old", tmp_path / "file")
-    finish(start(save_past_the_size_limit, tmp_path / "file"))
+    assert finish(start(save_past_the_size_limit, tmp_path / "file")) == 0
     assert [storage.load(file) for file in tmp_path.iterdir()] == ["old"]
 
 
