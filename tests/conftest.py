@@ -1,5 +1,6 @@
 import gc
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ import hetero_experts  # noqa: F401  (turns telemetry off before any test import
 
 os.environ["DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED"] = "false"  # it samples every 10 ms
 os.environ["DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL"] = "1s"
-gc.set_threshold(700, 10, 1000)  # full collections take a tenth of the time
+gc.set_threshold(50_000, 20, 1000)  # collections take a tenth of the time
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
 
@@ -46,3 +47,21 @@ def project(tmp_path, mlflow_uri, monkeypatch, request):
             monkeypatch.setitem(TEMPLATES.globals, name, lambda *_, **__: "")
     monkeypatch.setenv("MLFLOW_TRACKING_URI", mlflow_uri)
     return Project(tmp_path / "my project")
+
+
+@pytest.fixture
+def trained(project, tmp_path_factory):
+    """A project in which the pipeline ``hope`` has run. All tests get copies of one run.
+
+    They get them in one place, since a graph's path names the folder of its artifacts.
+    """
+    from tests.project import Project
+
+    place, kept = (tmp_path_factory.getbasetemp() / name for name in ("trained project", "kept"))
+    shutil.rmtree(place, ignore_errors=True)
+    project = Project(place)
+    if not kept.exists():
+        project.run("--pipelines", "hope")
+        shutil.copytree(place, kept)
+    shutil.copytree(kept, place, dirs_exist_ok=True)
+    return project

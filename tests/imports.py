@@ -18,6 +18,6 @@ for name in [
     "torch._dynamo",
 ]:
     importlib.import_module(name)
-gc.set_threshold(700, 10, 1000)
+gc.set_threshold(50_000, 20, 1000)
 gc.freeze()
 gc.enable()

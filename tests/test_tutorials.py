@@ -1,5 +1,6 @@
 """The notebooks and the tutorial run as they are written."""
 
+import gc
 import re
 import shlex
 
@@ -25,6 +26,9 @@ def test_a_notebook_is_stored_without_outputs_and_runs(path, project, monkeypatc
     notebook.cells.append(nbformat.v4.new_code_cell(CHECKS[path.stem]))
     (folder := project.path / "notebooks").mkdir()
     monkeypatch.setenv("IPYTHONDIR", str(project.path / "ipython"))
+    notebook.cells.insert(
+        0, nbformat.v4.new_code_cell(f"import gc; gc.set_threshold{gc.get_threshold()}")
+    )
     NotebookClient(notebook, resources={"metadata": {"path": folder}}).execute()
 
 

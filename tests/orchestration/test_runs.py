@@ -146,15 +146,14 @@ def test_users_text_stays_text_in_the_report(project):
     assert "<script" not in report
 
 
-def test_a_failed_run_reads_failed_and_loses_nothing(project):
-    project.run("--pipelines", "hope")
-    before = project.stored_files()
-    project.graph_yml.write_text(project.graph_yml.read_text().replace("pages", "page_count"))
-    output = project.run("--pipelines", "hope", fails=True)
+def test_a_failed_run_reads_failed_and_loses_nothing(trained):
+    before = trained.stored_files()
+    trained.graph_yml.write_text(trained.graph_yml.read_text().replace("pages", "page_count"))
+    output = trained.run("--pipelines", "hope", fails=True)
     assert "page_count" in output
     assert len(output.splitlines()) == 1
-    assert project.last_run().info.status == "FAILED"
-    assert project.stored_files() == before
+    assert trained.last_run().info.status == "FAILED"
+    assert trained.stored_files() == before
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")

@@ -77,29 +77,26 @@ def test_evaluation_alone_reports_the_stored_settings_unless_told_otherwise(proj
     assert "made with seed=7" in project.run(*EVALUATE, "--params", "seed=8", fails=True)
 
 
-def test_new_features_never_meet_an_old_model(project):
-    project.run(*HOPE)
-    project.run(
+def test_new_features_never_meet_an_old_model(trained):
+    trained.run(
         "--pipelines", "embeddings", "--tags", "hope", "--params", "embeddings.embedding_dim=3"
     )
-    assert "Rerun --pipelines training --tags hope" in project.run(*EVALUATE, fails=True)
+    assert "Rerun --pipelines training --tags hope" in trained.run(*EVALUATE, fails=True)
 
 
 @pytest.mark.parametrize("stages", [["ingestion", "training"], ["ingestion,training"]])
-def test_new_data_outdates_the_stages_below(project, stages):
-    project.run(*HOPE)
-    drop_an_edge(project)
+def test_new_data_outdates_the_stages_below(trained, stages):
+    drop_an_edge(trained)
     for names in stages:
-        output = project.run("--pipelines", names, "--tags", "hope", fails="training" in names)
+        output = trained.run("--pipelines", names, "--tags", "hope", fails="training" in names)
     assert "Rerun --pipelines metapaths,embeddings --tags hope" in output
-    assert len(project.versions("classifier.safetensors")) == 1
+    assert len(trained.versions("classifier.safetensors")) == 1
 
 
-def test_only_settings_that_a_stored_stage_read_outdate_it(project):
-    project.run(*HOPE)
+def test_only_settings_that_a_stored_stage_read_outdate_it(trained):
     train = "--pipelines", "training,evaluation", "--tags", "hope", "--params"
-    project.run(*train, "hope.head=mlp,seed=3,choe.shots=1")
-    output = project.run(*train, "channels.hops=1", fails=True)
+    trained.run(*train, "hope.head=mlp,seed=3,choe.shots=1")
+    output = trained.run(*train, "channels.hops=1", fails=True)
     assert "made with channels.hops=4" in output
     assert "Rerun --pipelines metapaths,embeddings --tags hope" in output
 
@@ -143,18 +140,16 @@ def test_a_failed_save_never_becomes_the_latest(tmp_path, monkeypatch):
     assert dataset("3").load()["a"].tolist() == [1]
 
 
-def test_a_damaged_artifact_is_named(project):
-    project.run(*HOPE)
-    os.truncate(path := project.versions("classifier.safetensors")[0], 1000)
-    assert f"{path} is damaged" in project.run(*EVALUATE, fails=True)
+def test_a_damaged_artifact_is_named(trained):
+    os.truncate(path := trained.versions("classifier.safetensors")[0], 1000)
+    assert f"{path} is damaged" in trained.run(*EVALUATE, fails=True)
 
 
-def test_a_version_that_is_asked_for_is_not_made_again(project):
-    project.run(*HOPE)
-    old = project.versions("classifier.safetensors")[0].parent.name
+def test_a_version_that_is_asked_for_is_not_made_again(trained):
+    old = trained.versions("classifier.safetensors")[0].parent.name
     pinned = *HOPE, "--load-versions", f"hope.classifier:{old}"
-    assert all("train" not in name for name in nodes_run(project.run(*pinned)))
-    assert "made with hope.epochs=15" in project.run(
+    assert all("train" not in name for name in nodes_run(trained.run(*pinned)))
+    assert "made with hope.epochs=15" in trained.run(
         *pinned, "--params", "hope.epochs=3", fails=True
     )
 

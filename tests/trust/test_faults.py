@@ -147,8 +147,7 @@ def test_a_write_that_the_system_refuses_is_an_os_error_and_keeps_the_old_file(t
     assert [storage.load(file) for file in tmp_path.iterdir()] == ["old"]
 
 
-def test_a_full_disk_at_any_point_keeps_the_last_model(project, monkeypatch):
-    project.run(*HOPE)
+def test_a_full_disk_at_any_point_keeps_the_last_model(trained, monkeypatch):
     for fatal in (0, 5, 22, 33):
         calls = itertools.count()
 
@@ -158,11 +157,11 @@ def test_a_full_disk_at_any_point_keeps_the_last_model(project, monkeypatch):
 
         with monkeypatch.context() as patch:
             patch.setattr(os, "fsync", fsync)
-            output = project.run(*HOPE, "--params", f"split.seed={fatal + 1}", fails=True)
+            output = trained.run(*HOPE, "--params", f"split.seed={fatal + 1}", fails=True)
         assert "No space left" in output.splitlines()[-1]
-    check_everything_stored(project)
-    assert not project.versions("*.partial")
-    project.run("--pipelines", "prediction")
+    check_everything_stored(trained)
+    assert not trained.versions("*.partial")
+    trained.run("--pipelines", "prediction")
 
 
 def test_training_is_not_lost_with_the_disk_that_was_to_hold_it(project, monkeypatch, caplog):
@@ -191,14 +190,13 @@ def test_a_graph_never_meets_the_task_of_other_files(project):
     assert "Rerun --pipelines ingestion" in output
 
 
-def test_the_version_before_a_truncated_model_still_predicts(project):
-    project.run(*HOPE)
-    project.run(*HOPE, "--params", "seed=2")
-    os.truncate(damaged := project.versions("model.safetensors")[-1], 5000)
-    assert "delete its folder" in project.run("--pipelines", "prediction", fails=True)
+def test_the_version_before_a_truncated_model_still_predicts(trained):
+    trained.run(*HOPE, "--params", "seed=2")
+    os.truncate(damaged := trained.versions("model.safetensors")[-1], 5000)
+    assert "delete its folder" in trained.run("--pipelines", "prediction", fails=True)
     shutil.rmtree(damaged.parent)
-    project.run("--pipelines", "prediction")
-    first, _, last = (pd.read_csv(file) for file in project.versions("hope_predictions.csv"))
+    trained.run("--pipelines", "prediction")
+    first, _, last = (pd.read_csv(file) for file in trained.versions("hope_predictions.csv"))
     np.testing.assert_allclose(last["confidence"], first["confidence"], atol=1e-5)
 
 
