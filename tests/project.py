@@ -38,6 +38,7 @@ class Project:
         (path / "conf/local/parameters.yml").write_text(QUICK)
         inputs = {"dataset": str(self.graph_yml), "source": str(source)}
         (path / "conf/local/globals.yml").write_text(json.dumps(inputs))
+        bootstrap_project(path)  # the first call resets logging, which caplog must come after
 
     def run(self, *arguments, fails=False):
         """Run ``kedro run`` in this process, and return all that it printed."""

@@ -96,9 +96,7 @@ def test_refuses_tables_that_cannot_be_a_graph(nodes, edges, message):
         Graph.from_frames({"paper": nodes}, edges)
 
 
-@pytest.mark.parametrize(
-    ("typed", "others"), [("article", {}), ("Papers", {WROTE: pairs(("a", 5))})]
-)
+@pytest.mark.parametrize(("typed", "others"), [("papr", {}), ("Papers", {WROTE: pairs(("a", 5))})])
 def test_a_misspelt_type_is_refused(typed, others):
     edges = {("author", "read", typed): pairs(("a", 5), ("b", 3))} | others
     with pytest.raises(
@@ -108,8 +106,12 @@ def test_a_misspelt_type_is_refused(typed, others):
     assert typed in Graph.from_frames({"paper": PAPERS, typed: PAPERS}, edges).ids
 
 
-def test_types_that_differ_by_a_number_may_share_ids():
-    assert len(Graph.from_frames(edges={("level_1", "in", "level_2"): pairs((1, 1))}).ids) == 2
+@pytest.mark.parametrize(
+    ("one", "other", "shared"), [("level_1", "level_2", "a"), ("review", "reviewer", 1)]
+)
+def test_other_types_may_share_ids(one, other, shared):
+    graph = Graph.from_frames({"paper": PAPERS}, {(one, "in", other): pairs((shared, shared))})
+    assert graph.notes == ("paper: no edge mentions this type.",)
 
 
 def test_numbers_stay_numbers_beside_any_blank():
@@ -123,7 +125,7 @@ def test_quantities_in_text_are_pointed_out_and_codes_are_not():
     table = {
         "day": pd.date_range("2024-01-01", periods=60).astype(str),
         "price": (numbers / 4).astype(str),
-        "zip": numbers.map("{:05}".format),
+        "zip": (numbers + 20_000).astype(str),
         "grade": (numbers % 5).astype(str),
     }
     notes = Graph.from_frames({"item": pd.DataFrame(table)}).notes

@@ -32,8 +32,9 @@ def shop(*path, bought=LINES, rows=LINES):
         shop("product", "line", "order", "customer"),
         shop("customer", "order", "product", rows=LINES[:300]),
         shop("customer", "order", "product", bought=LINES[::3]),
+        shop("customer", "order", "product", bought=LINES[:700], rows=LINES[200:]),
     ],
-    ids=["orders", "order lines", "some orders", "some purchases"],
+    ids=["orders", "order lines", "some orders", "some purchases", "other windows"],
 )
 def test_orders_give_purchases_away(graph):
     with pytest.raises(hx.InputError, match=r"customer-order-(line-)?product restates"):
@@ -49,6 +50,24 @@ def test_papers_give_co_authors_away():
     edges = {("author", "wrote", "paper"): wrote, ("author", "with", "author"): together}
     with pytest.raises(hx.InputError, match="author-paper-author restates"):
         hx.LinkPredictor().fit(hx.Graph.from_frames(edges=edges), "with")
+
+
+def test_papers_that_cite_give_authors_who_cite_away():
+    cites = pd.DataFrame(np.random.default_rng(0).integers(300, size=(200, 2)))
+    edges = {
+        ("author", "wrote", "paper"): pd.DataFrame({"a": np.arange(300) // 3, "p": range(300)}),
+        ("paper", "cites", "paper"): cites,
+        ("author", "builds on", "author"): cites // 3,
+    }
+    with pytest.raises(hx.InputError, match="author-paper-paper-author restates"):
+        hx.LinkPredictor().fit(hx.Graph.from_frames(edges=edges), "builds on")
+
+
+def test_what_each_address_can_be_sent_is_fair_to_use():
+    offers = LINES[["customer", "town"]].merge(LINES[["town", "product"]]).drop_duplicates()
+    offers["address"] = offers["customer"]
+    graph = shop("customer", "address", "product", bought=LINES[:200], rows=offers)
+    assert refuse_restated(graph, BOUGHT) is None
 
 
 @pytest.mark.parametrize("way", [["town"], ["order", "town"]])

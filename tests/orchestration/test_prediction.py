@@ -95,3 +95,6 @@ def test_a_model_of_a_former_task_is_skipped(project, caplog):
     project.run("--pipelines", "hope", "--params", "hope.epochs=1")
     assert nodes_run(project.run("--pipelines", "prediction")) == {"prediction.apply_hope"}
     assert "Skipping choe.model, which learned another task" in caplog.text
+    old = project.versions("prompts.safetensors")[0].parent.name
+    asked = project.run("--pipelines", "prediction", "--load-versions", f"choe.model:{old}")
+    assert "prediction.apply_choe" in nodes_run(asked)

@@ -1,6 +1,6 @@
 """Decides, before anything runs, which stored version of each dataset a run reads."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 from kedro.framework.project import pipelines
@@ -59,7 +59,7 @@ def left_out_of_report(catalog: CatalogProtocol, selected: Pipeline) -> set[str]
     return optional - evaluated if evaluated else set()
 
 
-def without_untrained(catalog: CatalogProtocol, selected: Pipeline) -> Pipeline:
+def without_untrained(catalog: CatalogProtocol, selected: Pipeline, asked: Set[str]) -> Pipeline:
     """Predict only with the methods that have a model, and refuse if none has."""
     models = {name for node in selected.nodes for name in node.inputs if name.endswith(".model")}
     absent = {name for name in models - selected.all_outputs() if not catalog.exists(name)}
@@ -68,7 +68,7 @@ def without_untrained(catalog: CatalogProtocol, selected: Pipeline) -> Pipeline:
             "No model is stored for this dataset. Train one first, or name the tables that one "
             "was trained on, with --params trained_on=path/to/graph.yml."
         )
-    absent |= _superseded(catalog, models - selected.all_outputs() - absent)
+    absent |= _superseded(catalog, models - selected.all_outputs() - absent - asked)
     return selected - selected.from_inputs(*absent) if absent else selected
 
 

@@ -140,7 +140,8 @@ class Session(KedroSession):
     ) -> Pipeline:
         """Return the nodes to run, and leave the catalog at the versions that they read."""
         planning.pin_stored(catalog, asked, self.session_id)
-        selected = planning.without_untrained(catalog, without_inapplicable(catalog, requested))
+        selected = without_inapplicable(catalog, requested)
+        selected = planning.without_untrained(catalog, selected, asked.keys())
         if remade := selected.all_outputs() & asked.keys():
             selected -= selected.to_outputs(*remade)  # what is asked for is not made again
         for name in sorted(selected.inputs()):

@@ -12,7 +12,7 @@ _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean")
 _SAMPLE = 1000
 # What such text holds, how it looks, and what converts it.
 _UNPARSED = [
-    ("dates", r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([ T].*)?", "pd.to_datetime"),
+    ("dates", r"(\d{4}([-/.]\d\d?){2}|(\d\d?[-/.]){2}\d{4})([ T].*)?", "pd.to_datetime"),
     ("numbers", r"[-+]?(0|[1-9]\d*)?(\.\d+)?", "pd.to_numeric"),
 ]
 
@@ -40,8 +40,9 @@ def unparsed_text(nodes: Mapping[str, pd.DataFrame]) -> Iterator[str]:
         for name, column in table.items() if isinstance(table, pd.DataFrame) else ():
             cells = column.iloc[:_SAMPLE].dropna()
             if types.infer_dtype(cells) == "string" and cells.nunique() > max(20, len(cells) / 5):
+                is_code = cells.str.isdigit().all() and cells.str.len().nunique() == 1
                 for kind, pattern, function in _UNPARSED:
-                    if cells.str.fullmatch(pattern).all():
+                    if not is_code and cells.str.fullmatch(pattern).all():
                         yield (
                             f"{node_type}: {name!r} holds {kind} as text, which count as "
                             f"categories. {function} makes them a quantity."

@@ -1,9 +1,6 @@
 """Builds a graph from tables of ids, and counts what does not join."""
 
-import re
-from collections.abc import Container, Iterable, Mapping, Sequence, Set
-from difflib import SequenceMatcher
-from itertools import product
+from collections.abc import Container, Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -15,12 +12,12 @@ from scipy import sparse
 from hetero_experts.data.graphs.columns import holds_numbers, typed_columns
 from hetero_experts.data.graphs.graph import Graph, Relation
 from hetero_experts.data.graphs.matrices import adjacency
+from hetero_experts.data.graphs.type_names import check_type_names
 from hetero_experts.errors import InputError, preview, unknown_name
 from hetero_experts.progress import notify
 
 # Weights are kept as float32, in which their sums and reciprocals must stay finite.
 _LIGHTEST, _HEAVIEST = 1e-30, 1e30
-_ALIKE = 0.85  # "tag" and "tags" just are
 
 _Edges = tuple[pd.Index, pd.Index, np.ndarray]
 
@@ -46,7 +43,7 @@ def build_graph(
             ids[name] = _united(name, [ids[name], new])
             notes.append(f"{name}: added {len(new):,} nodes that only the edges mention.")
 
-    _refuse_misspelt_types(ids, nodes.keys(), {end for each in pairs for end in each[::2]})
+    notes += check_type_names(ids, nodes.keys(), {end for each in pairs for end in each[::2]})
     graph = Graph(
         ids=ids,
         edges={relation: _join(relation, *ends, ids, notes) for relation, ends in pairs.items()},
@@ -61,20 +58,6 @@ def build_graph(
     for note in notes:
         notify(note)
     return graph
-
-
-def _refuse_misspelt_types(ids: Mapping[str, pd.Index], listed: Set[str], linked: Set[str]) -> None:
-    """Refuse a type that only edges name, if another has its ids and a like name or no edge."""
-    for name, other in product(sorted(linked - listed), ids):
-        one, two = (re.sub(r"[\W\d_]", "", each.casefold()) for each in (name, other))
-        digits = {re.sub(r"\D", "", each) for each in (name, other)}
-        alike = len(digits) == 1 and SequenceMatcher(None, one, two).ratio() >= _ALIKE
-        suspect = name != other and (alike or other not in linked) and len(ids[name])
-        if suspect and ids[name].isin(ids[other]).mean() > 0.5:
-            raise InputError(
-                f"Edges name the type {name!r}, which has no table, with the ids of {other!r}. "
-                f"Call it {other!r} or, if it is another type, give it a table."
-            )
 
 
 def _relation(key: tuple[str, str, str]) -> Relation:

@@ -184,6 +184,10 @@ class Graph:
             )
         return rows
 
+    @cached_property
+    def _pointed_out(self) -> set[str]:
+        return set()
+
     def recognise(self, node_type: str, known: pd.Index) -> np.ndarray:
         """Return each node's position among the ids that a fitted model knows, or -1."""
         ids = self.ids_of(node_type)
@@ -193,7 +197,9 @@ class Graph:
                 f"{ids[:1].item()!r}. Numbers and text never match: convert them."
             )
         positions = known.get_indexer(ids)
-        if (found := np.count_nonzero(positions >= 0)) < len(known) / 2:
+        found = np.count_nonzero(positions >= 0)
+        if found < len(known) / 2 and node_type not in self._pointed_out:
+            self._pointed_out.add(node_type)
             notify(
                 f"This graph has {f'only {found:,}' if found else 'none'} of the {len(known):,} "
                 f"{node_type!r} ids that the model learned from. Keep the old nodes and their "

@@ -16,7 +16,7 @@ from hetero_experts.errors import InputError
 
 _SOURCES, _MOST_STEPS, _MOST_WALKS = 256, 4, 5_000_000
 _FEWEST_PAIRS = 20
-_NEARLY_ALL, _SOME = 0.9, 0.1
+_MOST, _SOME = 0.8, 0.1
 
 
 def refuse_restated(graph: Graph, relation: Relation) -> None:
@@ -33,11 +33,12 @@ def refuse_restated(graph: Graph, relation: Relation) -> None:
         others = true.shape[0] * true.shape[1] - true.nnz
         if shared < _FEWEST_PAIRS or reached.nnz - shared > others / 2:
             continue
-        is_part = shared >= _NEARLY_ALL * reached.nnz and shared >= _SOME * true.nnz
-        if is_part or (shared >= _NEARLY_ALL * true.nnz and _is_one_relation(graph, steps)):
+        precision, recall = shared / reached.nnz, shared / true.nnz
+        mostly_edges = precision >= _MOST and recall >= _SOME
+        if mostly_edges or (precision * recall >= _SOME and _is_one_relation(graph, steps)):
             raise InputError(
                 f"The meta-path {MetaPath.of(graph, relation.source, steps).name} restates "
-                f"'{relation}': it links {shared / true.nnz:.0%} of those pairs, so held-out ones "
+                f"'{relation}': it links {recall:.0%} of those pairs, so held-out ones "
                 "would stay in the graph and give the answers away. Remove one of its relations."
             )
 
@@ -45,18 +46,26 @@ def refuse_restated(graph: Graph, relation: Relation) -> None:
 def _ways(
     graph: Graph, relation: Relation, before: Steps, reached: sparse.csr_array
 ) -> Iterator[tuple[Steps, sparse.csr_array]]:
-    """Each path that meets no type twice, and where it takes as many sources as is cheap."""
+    """Each path to the target type, and where it takes as many sources as is cheap.
+
+    It returns to no type, and has at most one step within a type, such as a citation.
+    """
     met = [relation.source, *(step.end for step in before)]
+    arrived = bool(before) and met[-1] == relation.target
     for step in steps_from(graph, met[-1]):
         arrives, steps = step.end == relation.target, (*before, step)
-        if (before and arrives) or not (arrives or step.end in met or len(steps) == _MOST_STEPS):
+        if step.start == step.end:
+            allowed = all(each.start != each.end for each in before)
+        else:
+            allowed = not arrived and (arrives or step.end not in met)
+        is_cut = {step.start, step.end} == {relation.source, relation.target}
+        if allowed and not is_cut and len(steps) + (not arrives) <= _MOST_STEPS:
             matrix = step.matrix(graph)
             walks = np.cumsum(reached @ np.diff(matrix.indptr).astype(np.int64))
-            further = reached[: max(1, walks.searchsorted(_MOST_WALKS))] @ matrix
+            further = (reached[: max(1, walks.searchsorted(_MOST_WALKS))] @ matrix).astype(bool)
             if arrives:
-                yield steps, further.astype(bool)
-            else:
-                yield from _ways(graph, relation, steps, further.astype(bool))
+                yield steps, further
+            yield from _ways(graph, relation, steps, further)
 
 
 def _is_one_relation(graph: Graph, steps: Steps) -> bool:
@@ -64,7 +73,7 @@ def _is_one_relation(graph: Graph, steps: Steps) -> bool:
 
     def is_function(step: Step) -> bool:
         counts = np.diff(step.matrix(graph).indptr)
-        return np.count_nonzero(counts) >= _NEARLY_ALL * counts.sum()
+        return np.count_nonzero(counts) >= _MOST * counts.sum()
 
     return any(
         all(map(is_function, [*(step.back for step in steps[:free]), *steps[free + 1 :]]))

@@ -23,7 +23,11 @@ _STYLE = {
 
 
 def line_chart(
-    lines: pd.DataFrame, *, mark: float | None = None, spread: pd.DataFrame | None = None
+    lines: pd.DataFrame,
+    *,
+    mark: float | None = None,
+    spread: pd.DataFrame | None = None,
+    limits: tuple[float, float] | None = None,
 ) -> Markup:
     """Draw each column against the index.
 
@@ -31,6 +35,7 @@ def line_chart(
         lines: The values. The index's name labels the horizontal axis.
         mark: Where to draw a dashed vertical line.
         spread: Half the height of each value's error bar.
+        limits: The ends of the vertical axis.
     """
     import matplotlib as mpl  # half a second that only reports need to spend
     from matplotlib.figure import Figure
@@ -58,7 +63,7 @@ def line_chart(
             axes.axvline(mark, color="#999999", linestyle="--", linewidth=1)
         if pd.api.types.is_integer_dtype(lines.index):
             axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
-        axes.set_xlabel(lines.index.name)
+        axes.set(xlabel=lines.index.name, ylim=limits)
         names = [str(name) for name in lines]
         columns = 3 if max(map(len, names)) < 16 else 1
         axes.legend(handles, names, loc="upper left", bbox_to_anchor=(0, -0.2), ncols=columns)
@@ -75,4 +80,4 @@ def reliability_chart(table: pd.DataFrame) -> Markup:
     lines = pd.DataFrame({"came true": table["observed"].to_numpy(), "ideal": claimed}, claimed)
     error = 2 * (claimed * (1 - claimed) / table["count"].to_numpy()) ** 0.5
     spread = pd.DataFrame({"came true": 0.0, "ideal": error}, claimed)
-    return line_chart(lines.rename_axis("probability"), spread=spread)
+    return line_chart(lines.rename_axis("probability"), spread=spread, limits=(-0.03, 1.03))
