@@ -99,7 +99,8 @@ class NodeEncoder:
     def check_neighbours(self, graph: Graph) -> None:
         """Refuse a graph that has lost most neighbours, and whose links mostly go to others."""
         ways = self.neighbours
-        if all(ids.isin(graph.ids[way.end]).mean() >= 0.5 for way, ids in ways.items() if len(ids)):
+        kept = (graph.ids[way.end].get_indexer(ids) >= 0 for way, ids in ways.items())
+        if all(each.sum() >= len(each) / 2 for each in kept):
             return
         links = sum(way.matrix(graph).nnz for way in ways)
         if incidence(graph, self.node_type, ways).nnz < links / 2:

@@ -149,7 +149,7 @@ def _join(
         listed = [attributes[name].index.to_series()] if name in attributes else []
         note_lookalikes(pd.concat(listed + columns, ignore_index=True), f"Ids of {name!r}", notes)
         if listed and columns and spec.nodes[name].isolated == "drop":
-            linked = listed[0].isin(pd.concat(columns).unique())
+            linked = pd.Index(pd.concat(columns).unique()).get_indexer(listed[0]) >= 0
             notes.append(f"{name}: dropped {(~linked).sum():,} nodes that no edge mentions.")
             attributes[name] = attributes[name][linked]
     graph = build_graph(attributes, dict(edges.items()), spec.unlisted, spec.metapaths, notes)
