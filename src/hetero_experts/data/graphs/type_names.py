@@ -25,9 +25,8 @@ def check_type_names(ids: Mapping[str, pd.Index], listed: Set[str], linked: Set[
         alike = SequenceMatcher(None, one, two).ratio() >= _ALIKE
         alike &= re.findall(r"\d", one) == re.findall(r"\d", two)
         signs = alike, other not in linked, not ids[name][:100].astype(str).str.isdigit().all()
-        if (one == two or sum(signs) >= 2) and (
-            ids[other].get_indexer(ids[name]) >= 0
-        ).mean() > 0.5:
+        suspect = one == two or sum(signs) >= 2
+        if suspect and (ids[other].get_indexer(ids[name]) >= 0).mean() > 0.5:
             raise InputError(
                 f"Edges name the type {name!r}, which has no table, with the ids of {other!r}. "
                 "Use one name if they are one type, or else give each a table."

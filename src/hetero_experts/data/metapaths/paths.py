@@ -97,6 +97,11 @@ def steps_from(graph: Graph, node_type: str) -> list[Step]:
     return sorted((step for step in steps if step.start == node_type), key=lambda s: (s.end, s))
 
 
+def steps_between(graph: Graph, start: str, end: str) -> list[Step]:
+    """Those that lead to one other type, or stay within it."""
+    return [step for step in steps_from(graph, start) if step.end == end]
+
+
 def degrees(graph: Graph, node_type: str) -> pd.Series:
     """Each node's number of neighbours, summed over the relations, by id."""
     counts = (np.diff(step.matrix(graph).indptr) for step in steps_from(graph, node_type))

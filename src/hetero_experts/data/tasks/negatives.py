@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from hetero_experts.data.graphs.graph import Graph, Relation
-from hetero_experts.data.metapaths.paths import steps_from
+from hetero_experts.data.metapaths.paths import steps_between
 from hetero_experts.data.metapaths.reach import follow, row_blocks
 from hetero_experts.data.tasks.pairs import Pairs, marks
 
@@ -59,7 +59,7 @@ def two_hop_negatives(
 def _linked(graph: Graph, start: str, end: str) -> sparse.csr_array:
     """Whether any relation links two nodes, in either direction."""
     nothing = sparse.csr_array((len(graph.ids[start]), len(graph.ids[end])), dtype=bool)
-    steps = [step for step in steps_from(graph, start) if step.end == end]
+    steps = steps_between(graph, start, end)
     return sum((step.matrix(graph).astype(bool) for step in steps), nothing)
 
 

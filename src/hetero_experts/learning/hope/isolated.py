@@ -44,7 +44,9 @@ class Regression(NamedTuple):
 def isolated(prepared: Prepared, rows: np.ndarray) -> np.ndarray:
     """Mark the nodes from which the network can take no step, if it takes any."""
     own = [m.indptr for s, m in prepared.operators.items() if s.start == prepared.plan.node_type]
-    return np.all([starts[rows] == starts[rows + 1] for starts in own] or [rows < 0], axis=0)
+    if not own:
+        return np.zeros(len(rows), dtype=bool)
+    return np.all([starts[rows] == starts[rows + 1] for starts in own], axis=0)
 
 
 def fit_regression(prepared: Prepared, training: Targets) -> Regression | None:

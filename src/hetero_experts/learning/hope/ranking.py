@@ -5,7 +5,7 @@ import pandas as pd
 from scipy import special
 
 from hetero_experts.data.graphs.graph import Graph, Relation
-from hetero_experts.data.metapaths.paths import steps_from
+from hetero_experts.data.metapaths.paths import steps_between
 from hetero_experts.data.tasks.pairs import Pairs
 from hetero_experts.errors import InputError
 from hetero_experts.learning.hope.inputs import Prepared
@@ -30,7 +30,7 @@ def best_targets(
     if isinstance(k, bool) or not isinstance(k, int | np.integer) or k < 1:
         raise InputError(f"k must be a whole number of at least 1, not {k!r}.")
     sources, targets = pd.unique(sources), np.arange(len(graph.ids[relation.target]))
-    direct = [step for step in steps_from(graph, relation.source) if step.end == relation.target]
+    direct = steps_between(graph, relation.source, relation.target)
     size = max(1, _BLOCK_PAIRS // len(targets))
     blocks = np.split(sources, range(size, len(sources), size))
     found = []
@@ -57,6 +57,5 @@ def _highest(values: np.ndarray, k: int) -> np.ndarray:
     least = np.partition(values, place, axis=1)[:, [place]]
     rows, columns = np.nonzero((values >= least) & np.isfinite(values))
     order = np.lexsort((-values[rows, columns], rows))
-    return (rows * values.shape[1] + columns)[order][
-        np.arange(len(rows)) - rows.searchsorted(rows) < k
-    ]
+    ranks = np.arange(len(rows)) - rows.searchsorted(rows)
+    return (rows * values.shape[1] + columns)[order[ranks < k]]
